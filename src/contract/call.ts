@@ -1,0 +1,115 @@
+import { z } from 'zod';
+import type { Json, JsonObject } from './json.ts';
+
+export const OPEN_STATUSES = ['pending', 'approved', 'running'] as const;
+export const ENDED_STATUSES = [
+  'succeeded',
+  'failed',
+  'unknown',
+  'denied',
+  'rejected',
+  'expired',
+  'cancelled',
+] as const;
+export const statusSchema = z.enum([...OPEN_STATUSES, ...ENDED_STATUSES]);
+export type Status = z.infer<typeof statusSchema>;
+export type EndedStatus = (typeof ENDED_STATUSES)[number];
+
+export const effectSchema = z.enum(['read', 'write', 'irreversible']);
+export type Effect = z.infer<typeof effectSchema>;
+
+export const runBySchema = z.enum(['holdpoint', 'caller']);
+export type RunBy = z.infer<typeof runBySchema>;
+
+export const verdictSchema = z.enum(['approve', 'reject']);
+export type Verdict = z.infer<typeof verdictSchema>;
+
+// These values come from a JSON parser already, and `z.json()` would recurse without bound.
+export const jsonSchema = z.unknown() as z.ZodType<Json, Json>;
+export const jsonObjectSchema = z.record(z.string(), jsonSchema) as z.ZodType<JsonObject, JsonObject>;
+
+const timeSchema = z.string().meta({ format: 'date-time' });
+
+export const callSchema = z
+  .object({
+    id: z.string(),
+    tool: z.string(),
+    agent: z.string(),
+    user: z.string().optional(),
+    tenant: z.string(),
+    runId: z.string().optional(),
+    context: jsonSchema.optional(),
+    runBy: runBySchema,
+    summary: z.string().optional(),
+    status: statusSchema,
+    ended: z.boolean(),
+    endReason: z.string().optional(),
+    heldBy: z.string().optional().describe('Why an approved call has not started'),
+    revision: z.int(),
+    args: jsonObjectSchema.describe('What runs. Secret fields are masked'),
+    requestedArgs: jsonObjectSchema.describe('What the agent asked for, before any edit'),
+    facts: jsonObjectSchema.optional().describe('Given to people only'),
+    rule: z.string().optional(),
+    policyHash: z.string(),
+    message: z.string().describe('Written for the model. The wording may change'),
+    result: jsonSchema.optional(),
+    resultTruncated: z.boolean().optional(),
+    error: z.object({ code: z.string(), message: z.string() }).optional(),
+    decisions: z.array(
+      z.object({
+        person: z.string(),
+        verdict: verdictSchema,
+        revision: z.int(),
+        comment: z.string().optional(),
+        channel: z.string(),
+        at: timeSchema,
+      }),
+    ),
+    duplicate: z.boolean().optional(),
+    createdAt: timeSchema,
+    expiresAt: timeSchema.optional(),
+    endedAt: timeSchema.optional(),
+  })
+  .meta({ id: 'Call' });
+
+/** A call as it travels over HTTP and in webhooks. */
+export type CallView = z.infer<typeof callSchema>;
+
+export const callPageSchema = z.object({ calls: z.array(callSchema), nextCursor: z.string().nullable() });
+export type CallPage = z.infer<typeof callPageSchema>;
+
+export const claimedCallSchema = callSchema.extend({
+  args: jsonObjectSchema.describe('The approved arguments, secret fields included'),
+  idempotencyKey: z.string(),
+});
+export type ClaimedCall = z.infer<typeof claimedCallSchema>;
+
+export const toolSchema = z
+  .object({
+    name: z.string(),
+    description: z.string(),
+    effect: effectSchema,
+    runBy: runBySchema,
+    idempotent: z.boolean(),
+    inputSchema: jsonObjectSchema,
+  })
+  .meta({ id: 'Tool' });
+export type ToolView = z.infer<typeof toolSchema>;
+
+export const eventSchema = z
+  .looseObject({ type: z.string(), at: timeSchema, callId: z.string().optional() })
+  .meta({ id: 'Event' });
+export type EventView = z.infer<typeof eventSchema>;
+
+export const deliverySchema = z
+  .object({
+    id: z.string(),
+    channel: z.enum(['email', 'slack', 'webhook']),
+    kind: z.string(),
+    to: z.string(),
+    status: z.enum(['queued', 'sent', 'failed', 'skipped']),
+    attempts: z.int(),
+    error: z.string().optional(),
+  })
+  .meta({ id: 'Delivery' });
+export type DeliveryView = z.infer<typeof deliverySchema>;

@@ -1,0 +1,17 @@
+const KIB = 1024;
+
+export const LIMITS = {
+  bodyBytes: 1024 * KIB,
+  argsBytes: 256 * KIB,
+  contextBytes: 64 * KIB,
+  factsBytes: 256 * KIB,
+  resultBytes: 1024 * KIB,
+  /** Of arguments, context and facts. */
+  depth: 32,
+  /** Of a reason or a comment. */
+  noteCharacters: 10_000,
+  /** Of a tool, user, tenant, run id or idempotency key. */
+  nameCharacters: 255,
+  waitSeconds: 60,
+  pageSize: 200,
+} as const;

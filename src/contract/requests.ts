@@ -1,0 +1,79 @@
+import { z } from 'zod';
+import { jsonObjectSchema, jsonSchema, statusSchema, verdictSchema } from './call.ts';
+import { durationSchema } from './duration.ts';
+import { LIMITS } from './limits.ts';
+
+export const nameSchema = z
+  .string()
+  .min(1)
+  .max(LIMITS.nameCharacters)
+  .refine((text) => !/[\p{Cc}\p{Cs}]/u.test(text), 'must not hold control characters');
+
+const noteSchema = z.string().max(LIMITS.noteCharacters);
+
+const instantSchema = z.union([z.iso.datetime({ offset: true }), z.iso.date()], {
+  error: 'expected a date such as 2026-03-01 or 2026-03-01T09:00:00Z',
+});
+
+export const submissionSchema = z.strictObject({
+  tool: nameSchema,
+  args: jsonObjectSchema,
+  reason: noteSchema.optional().describe("The model's own account, shown to people as a claim"),
+  user: nameSchema.optional().describe('The person on whose behalf the agent acts: a name or an email'),
+  tenant: nameSchema.optional(),
+  runId: nameSchema.optional(),
+  context: jsonSchema.optional().describe('Anything the agent needs to resume. Rules can read it'),
+  expiresAfter: durationSchema.optional().describe("Can shorten the rule's deadline, never lengthen it"),
+});
+export type Submission = z.infer<typeof submissionSchema>;
+
+export const decisionSchema = z.strictObject({
+  verdict: verdictSchema,
+  revision: z.int().positive(),
+  comment: noteSchema.optional(),
+  args: jsonObjectSchema.optional().describe('The edited fields'),
+});
+export type DecisionRequest = z.infer<typeof decisionSchema>;
+
+export const cancellationSchema = z.strictObject({ comment: noteSchema.optional() });
+
+export const reportSchema = z.discriminatedUnion('status', [
+  z.strictObject({ status: z.literal('succeeded'), result: jsonSchema.optional() }),
+  z.strictObject({ status: z.enum(['failed', 'unknown']), error: noteSchema }),
+]);
+export type Report = z.infer<typeof reportSchema>;
+
+export const settlementSchema = z.strictObject({
+  status: z.enum(['succeeded', 'failed']),
+  result: jsonSchema.optional(),
+  comment: noteSchema.optional(),
+});
+export type Settlement = z.infer<typeof settlementSchema>;
+
+/** With neither field, the pause covers everything. */
+export const pauseScopeSchema = z.strictObject({ tool: nameSchema.optional(), agent: nameSchema.optional() });
+export type PauseScope = z.infer<typeof pauseScopeSchema>;
+
+export const pauseSchema = z
+  .object({ ...pauseScopeSchema.shape, by: z.string(), comment: z.string().optional(), at: z.string() })
+  .meta({ id: 'Pause' });
+export type PauseView = z.infer<typeof pauseSchema>;
+
+export const waitSchema = z.object({ wait: z.coerce.number().min(0).max(LIMITS.waitSeconds).default(0) });
+
+export const callFilterSchema = z.strictObject({
+  status: statusSchema.optional(),
+  tool: nameSchema.optional(),
+  agent: nameSchema.optional(),
+  runId: nameSchema.optional(),
+  since: instantSchema.optional(),
+  until: instantSchema.optional(),
+  decidedBy: nameSchema.optional(),
+  awaiting: z.literal('me').optional(),
+  cursor: z
+    .string()
+    .regex(/^\d{1,15}$/, 'expected a nextCursor from an earlier page')
+    .optional(),
+  limit: z.coerce.number<number>().int().min(1).max(LIMITS.pageSize).optional(),
+});
+export type CallFilter = z.infer<typeof callFilterSchema>;

@@ -1,0 +1,47 @@
+export interface Person {
+  name: string;
+  /** In lower case. */
+  email: string;
+  groups: string[];
+  tenants: string[];
+  admin: boolean;
+  auditor: boolean;
+}
+
+/** The people of one policy. People and groups share a namespace. */
+export class Roster {
+  readonly people: readonly Person[];
+  readonly #byNameOrEmail = new Map<string, Person>();
+  readonly #members = new Map<string, Person[]>();
+
+  constructor(people: readonly Person[]) {
+    this.people = people;
+    for (const person of people) {
+      this.#byNameOrEmail.set(person.name.toLowerCase(), person).set(person.email, person);
+      for (const name of namesOf(person)) {
+        const members = this.#members.get(name) ?? [];
+        members.push(person);
+        this.#members.set(name, members);
+      }
+    }
+  }
+
+  person(name: string): Person | undefined {
+    return this.members(name).find((person) => person.name === name);
+  }
+
+  /** Finds who is meant by a name or an email, however it is capitalised or padded. */
+  identify(nameOrEmail: string | undefined): Person | undefined {
+    return this.#byNameOrEmail.get(nameOrEmail?.trim().toLowerCase() ?? '');
+  }
+
+  /** The one person, or the whole group, that a name stands for. */
+  members(name: string): readonly Person[] {
+    return this.#members.get(name) ?? [];
+  }
+}
+
+/** Every name by which a rule can refer to this person. */
+export function namesOf(person: Person): string[] {
+  return [...new Set([person.name, ...person.groups])];
+}

@@ -1,0 +1,130 @@
+import { z } from 'zod';
+import { type Effect, effectSchema, type RunBy, runBySchema } from '../contract/call.ts';
+import { type Duration, durationSchema, milliseconds } from '../contract/duration.ts';
+import { pathText } from '../contract/json.ts';
+import { acceptedBy, producedBy } from './schema.ts';
+import type { CallContext, Observation, ObserveContext, RunContext, Site, Tool } from './tool.ts';
+
+/** The fields that every kind of tool takes. */
+export interface ToolFields<Input extends z.ZodType, Facts extends z.ZodType = z.ZodType> {
+  name: string;
+  description: string;
+  effect: Effect;
+  input: Input;
+  output?: z.ZodType;
+  facts?: {
+    schema: Facts;
+    watch?: readonly Extract<keyof z.output<Facts>, string>[];
+    load(args: z.output<Input>, context: CallContext): z.input<Facts> | Promise<z.input<Facts>>;
+  };
+  /** One line for people. Secret fields arrive masked. */
+  summary?(args: z.output<Input>, facts: z.output<Facts>): string;
+  /** What the call acts on. Secret fields arrive masked. */
+  subject?(args: z.output<Input>): string;
+  supersede?: boolean;
+  idempotent?: boolean;
+  retry?: { attempts: number };
+  timeout?: Duration;
+  repeatWindow?: Duration;
+  version?: string;
+  observe?(args: z.output<Input>, context: ObserveContext): Observation | Promise<Observation>;
+}
+
+export interface ToolDefinition<Input extends z.ZodType, Facts extends z.ZodType = z.ZodType>
+  extends ToolFields<Input, Facts> {
+  runBy?: RunBy;
+  run?(args: z.output<Input>, context: RunContext): unknown;
+  confinement?: string;
+  open?(site: Site): void | Promise<void>;
+  close?(): void | Promise<void>;
+}
+
+const zodSchema = z.instanceof(z.ZodType, { error: 'expected a zod schema' });
+const callback = z.custom<(...args: never[]) => never>(
+  (value) => typeof value === 'function',
+  'expected a function',
+);
+
+// Nothing type-checks a deployment's tools.ts, so a misspelt `idempotent` has to be caught here.
+const definitionSchema = z
+  .strictObject({
+    name: z.string().regex(/^[\w.-]{1,128}$/, 'expected 1 to 128 letters, digits, "_", "-" or "."'),
+    description: z.string().min(1),
+    effect: effectSchema,
+    input: zodSchema,
+    output: zodSchema.optional(),
+    facts: z
+      .strictObject({ schema: zodSchema, watch: z.array(z.string()).optional(), load: callback })
+      .optional(),
+    summary: callback.optional(),
+    subject: callback.optional(),
+    supersede: z.boolean().default(false),
+    idempotent: z.boolean().default(false),
+    retry: z.strictObject({ attempts: z.int().min(1).max(100) }).default({ attempts: 5 }),
+    timeout: durationSchema.default('30s'),
+    repeatWindow: durationSchema.default('10m'),
+    version: z.string().optional(),
+    runBy: runBySchema.default('holdpoint'),
+    run: callback.optional(),
+    observe: callback.optional(),
+    confinement: z.string().optional(),
+    open: callback.optional(),
+    close: callback.optional(),
+  })
+  .refine((tool) => (tool.runBy === 'caller') === !tool.run, 'give either `run` or `runBy: "caller"`')
+  .refine((tool) => !tool.supersede || tool.subject, '`supersede` needs a `subject`');
+
+const defined = new WeakSet<object>();
+
+export function isTool(value: unknown): value is Tool {
+  return defined.has(value as object);
+}
+
+export function defineTool<Input extends z.ZodType, Facts extends z.ZodType = z.ZodType>(
+  definition: ToolDefinition<Input, Facts>,
+): Tool {
+  try {
+    const tool = Object.freeze(complete(definitionSchema.parse(definition)));
+    defined.add(tool);
+    return tool;
+  } catch (error) {
+    const why =
+      error instanceof z.ZodError
+        ? error.issues
+            .map(({ path, message }) => (path.length ? `${pathText(path)}: ${message}` : message))
+            .join('; ')
+        : (error as Error).message;
+    throw new Error(`Tool "${definition?.name}": ${why}`);
+  }
+}
+
+function complete({
+  retry,
+  timeout,
+  repeatWindow,
+  facts,
+  output,
+  ...fields
+}: z.output<typeof definitionSchema>): Tool {
+  const inputSchema = acceptedBy(fields.input);
+  if (inputSchema.type !== 'object' && !inputSchema.anyOf && !inputSchema.oneOf && !inputSchema.allOf) {
+    throw new Error('input: expected an object schema');
+  }
+  return {
+    ...fields,
+    inputSchema,
+    output: output && { schema: output, jsonSchema: producedBy(output) },
+    facts: facts && completeFacts(facts),
+    attempts: retry.attempts,
+    timeoutMs: milliseconds(timeout),
+    repeatWindowMs: milliseconds(repeatWindow),
+  };
+}
+
+function completeFacts(facts: Omit<NonNullable<Tool['facts']>, 'jsonSchema'>): Tool['facts'] {
+  const jsonSchema = producedBy(facts.schema);
+  if (jsonSchema.type !== 'object') throw new Error('facts.schema: expected an object schema');
+  const stray = facts.watch?.find((field) => !Object.hasOwn(Object(jsonSchema.properties), field));
+  if (stray) throw new Error(`facts.watch: "${stray}" is not a field of facts.schema`);
+  return { ...facts, jsonSchema };
+}

@@ -1,0 +1,50 @@
+import { isObject, type Json, type JsonObject } from '../contract/json.ts';
+import { alternatives, descend } from './schema.ts';
+
+export const MASK = '[secret]';
+
+export interface Masked<T> {
+  masked: T;
+  /** The text of everything that was masked. */
+  secrets: string[];
+}
+
+/** Masks each field that the JSON Schema marks `secret`. In a union, one branch's mark is enough. */
+export function maskSecrets<T extends Json>(value: T, schema: JsonObject): Masked<T> {
+  const secrets: string[] = [];
+
+  function mask(part: Json, schemas: JsonObject[]): Json {
+    if (schemas.length === 0) return part;
+    if (part !== null && schemas.some(({ secret }) => secret === true)) {
+      secrets.push(...leaves(part));
+      return MASK;
+    }
+    if (Array.isArray(part)) return part.map((item, index) => mask(item, descend(schemas, index, schema)));
+    if (!isObject(part)) return part;
+    return Object.fromEntries(
+      Object.entries(part).map(([key, field]) => [key, mask(field, descend(schemas, key, schema))]),
+    );
+  }
+
+  return { masked: mask(value, alternatives(schema, schema)) as T, secrets };
+}
+
+/** Whether a field at the top of the schema is secret, or holds anything that is. */
+export function holdsSecret(schema: JsonObject, field: string): boolean {
+  const seen = new Set<JsonObject>();
+  const search = (node: unknown): boolean =>
+    alternatives(node, schema, seen).some(
+      (part) =>
+        part.secret === true ||
+        [Object.values(part.properties ?? {}), part.additionalProperties, part.items, part.prefixItems]
+          .flat()
+          .some(search),
+    );
+  return descend(alternatives(schema, schema), field, schema).some(search);
+}
+
+/** Every string and number inside a value. */
+export function leaves(value: Json): string[] {
+  if (typeof value === 'string' || typeof value === 'number') return [String(value)];
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(leaves) : [];
+}

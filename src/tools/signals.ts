@@ -1,0 +1,43 @@
+import type { Json } from '../contract/json.ts';
+
+export interface RetryAdvice {
+  /** The least time to wait before another attempt, such as a reply's `Retry-After`. */
+  retryAfterMs?: number;
+}
+
+/** Thrown by a tool that is certain that nothing happened. Any other error leaves that open. */
+export class ToolError extends Error {
+  override readonly name = 'ToolError';
+  readonly retry: boolean;
+  readonly retryAfterMs?: number;
+
+  constructor(message: string, options: ErrorOptions & RetryAdvice & { retry?: boolean } = {}) {
+    super(message, options);
+    this.retry = options.retry ?? false;
+    this.retryAfterMs = options.retryAfterMs;
+  }
+}
+
+/** Like any other error it means "this may have happened", but it can say when to try again. */
+export class UncertainError extends Error {
+  override readonly name = 'UncertainError';
+  readonly retryAfterMs?: number;
+
+  constructor(message: string, options: ErrorOptions & RetryAdvice = {}) {
+    super(message, options);
+    this.retryAfterMs = options.retryAfterMs;
+  }
+}
+
+export class Started {
+  readonly handle: Json;
+
+  constructor(handle: Json) {
+    this.handle = handle;
+  }
+}
+
+/** Returned by `run` when the action goes on elsewhere. The tool's `observe` then follows it. */
+export function started(handle: Json): Started {
+  return new Started(handle);
+}

@@ -1,0 +1,78 @@
+import type { z } from 'zod';
+import type { Effect, RunBy } from '../contract/call.ts';
+import type { Json, JsonObject } from '../contract/json.ts';
+
+/** Whose call this is. */
+export interface CallContext {
+  user?: string;
+  tenant: string;
+  /** Aborted when the tool's timeout passes. */
+  signal: AbortSignal;
+  /** Marks a credential, so that it is scrubbed from whatever this call returns or throws. */
+  conceal(credential: string): void;
+}
+
+export interface RunContext extends CallContext {
+  /** The same for every attempt at this call. */
+  idempotencyKey: string;
+  callId: string;
+  attempt: number;
+  /** The facts as the approvers saw them. */
+  facts?: JsonObject;
+}
+
+export interface ObserveContext extends RunContext {
+  /** What `run` gave to `started()`. Absent if the attempt was lost before it said. */
+  handle?: Json;
+}
+
+export type Observation =
+  | { state: 'succeeded'; result?: unknown }
+  | { state: 'failed'; error: string }
+  | { state: 'running' }
+  | { state: 'unknown' };
+
+/** Where the tools are running. */
+export interface Site {
+  /** The deployment's folder, which holds `tools.ts`, the policy and `.env`. */
+  dir: string;
+  /** Holdpoint's own files and folders. No tool may reach them. */
+  protectedPaths: string[];
+}
+
+/** A tool with its defaults filled in, as `defineTool` returns it. */
+export interface Tool {
+  readonly name: string;
+  readonly description: string;
+  readonly effect: Effect;
+  readonly runBy: RunBy;
+  /** A call that was admitted under another version is denied instead of run. */
+  readonly version?: string;
+  readonly input: z.ZodType;
+  /** `input` as JSON Schema, closed to unknown fields. Secret fields carry `secret: true`. */
+  readonly inputSchema: JsonObject;
+  readonly output?: { readonly schema: z.ZodType; readonly jsonSchema: JsonObject };
+  readonly facts?: {
+    readonly schema: z.ZodType;
+    readonly jsonSchema: JsonObject;
+    /** When absent, every field is watched. */
+    readonly watch?: readonly string[];
+    load(args: JsonObject, context: CallContext): unknown;
+  };
+  readonly idempotent: boolean;
+  readonly attempts: number;
+  readonly timeoutMs: number;
+  readonly repeatWindowMs: number;
+  readonly supersede: boolean;
+  /** How the action is confined, in a few words. Absent for the operator's own trusted code. */
+  readonly confinement?: string;
+  summary?(args: JsonObject, facts: JsonObject | undefined): string;
+  subject?(args: JsonObject): string;
+  run?(args: JsonObject, context: RunContext): unknown;
+  observe?(args: JsonObject, context: ObserveContext): Observation | Promise<Observation>;
+  /** Runs once before the server accepts calls. Throwing stops start-up. */
+  open?(site: Site): void | Promise<void>;
+  close?(): void | Promise<void>;
+}
+
+export type Toolbox = ReadonlyMap<string, Tool>;

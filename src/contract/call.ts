@@ -30,6 +30,19 @@ export const jsonObjectSchema = z.record(z.string(), jsonSchema) as z.ZodType<Js
 
 const timeSchema = z.string().meta({ format: 'date-time' });
 
+export const deliverySchema = z
+  .object({
+    id: z.string(),
+    channel: z.enum(['email', 'slack', 'webhook']),
+    kind: z.string(),
+    to: z.string(),
+    status: z.enum(['queued', 'sent', 'failed', 'skipped']),
+    attempts: z.int(),
+    error: z.string().optional(),
+  })
+  .meta({ id: 'Delivery' });
+export type DeliveryView = z.infer<typeof deliverySchema>;
+
 export const callSchema = z
   .object({
     id: z.string(),
@@ -65,6 +78,7 @@ export const callSchema = z
         at: timeSchema,
       }),
     ),
+    deliveries: z.array(deliverySchema).optional().describe('Given to people who ask for one call'),
     duplicate: z.boolean().optional(),
     createdAt: timeSchema,
     expiresAt: timeSchema.optional(),
@@ -100,16 +114,3 @@ export const eventSchema = z
   .looseObject({ type: z.string(), at: timeSchema, callId: z.string().optional() })
   .meta({ id: 'Event' });
 export type EventView = z.infer<typeof eventSchema>;
-
-export const deliverySchema = z
-  .object({
-    id: z.string(),
-    channel: z.enum(['email', 'slack', 'webhook']),
-    kind: z.string(),
-    to: z.string(),
-    status: z.enum(['queued', 'sent', 'failed', 'skipped']),
-    attempts: z.int(),
-    error: z.string().optional(),
-  })
-  .meta({ id: 'Delivery' });
-export type DeliveryView = z.infer<typeof deliverySchema>;

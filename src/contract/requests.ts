@@ -72,7 +72,7 @@ export const callFilterSchema = z.strictObject({
   awaiting: z.literal('me').optional(),
   cursor: z
     .string()
-    .regex(/^\d{1,15}$/, 'expected a nextCursor from an earlier page')
+    .regex(/^-?\d{1,16}\.call_\w{1,40}$/, 'expected a nextCursor from an earlier page')
     .optional(),
   limit: z.coerce.number<number>().int().min(1).max(LIMITS.pageSize).optional(),
 });

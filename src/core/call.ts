@@ -34,6 +34,8 @@ export interface Proposal {
   facts?: JsonObject;
   summary?: string;
   subject?: string;
+  /** A keyed hash of the tenant and the real subject, which may hold a secret. */
+  subjectKey?: string;
 }
 
 export interface Call extends Origin, Proposal {
@@ -62,12 +64,14 @@ export interface Pending {
   stage: number;
   openedAt: Instant;
   remindedAt?: Instant;
+  /** Every message that asks for this stage has failed so far. */
+  unreached?: boolean;
 }
 
 export interface Approved {
   status: 'approved';
   since: Instant;
-  held?: { by: Obstacle; since: Instant; recheckAt?: Instant };
+  held?: { by: Obstacle; since: Instant; recheckAt: Instant };
 }
 
 /** What keeps a cleared call from starting. */
@@ -104,7 +108,6 @@ export type EndReason =
   | 'completed'
   | 'tool_failed'
   | 'outcome_unknown'
-  | 'observed'
   | 'settled'
   | 'rejected'
   | 'deadline'
@@ -141,7 +144,8 @@ export interface Decision {
   person: string;
   verdict: Verdict;
   revision: number;
-  stage: number;
+  /** Absent for the author of an edit that needed no further review. */
+  stage?: number;
   comment?: string;
   channel: Channel;
   authentication: Authentication;

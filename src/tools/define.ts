@@ -19,7 +19,7 @@ export interface ToolFields<Input extends z.ZodType, Facts extends z.ZodType = z
   };
   /** One line for people. Secret fields arrive masked. */
   summary?(args: z.output<Input>, facts: z.output<Facts>): string;
-  /** What the call acts on. Secret fields arrive masked. */
+  /** What the call acts on. */
   subject?(args: z.output<Input>): string;
   supersede?: boolean;
   idempotent?: boolean;

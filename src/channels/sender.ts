@@ -1,0 +1,45 @@
+import type { Call } from '../core/call.ts';
+import type { Delivery, Notice } from '../core/notices.ts';
+import type { Person } from '../core/roster.ts';
+
+/** What a sender is given. The call is as it is now, which may be later than the notice. */
+export interface Envelope<N extends Notice = Notice> {
+  delivery: Delivery<N>;
+  call: Call;
+  /** All of this call's deliveries, oldest first. */
+  deliveries: Delivery[];
+  /** Every run that asked for this call. Read only for a `call.ended` webhook. */
+  runIds: string[];
+  /** A person of the active policy who belongs to the call's tenant. */
+  person(name: string): Person | undefined;
+  /** This person's own link to this call. Only they may be sent it. */
+  reviewLink(person: Person): string;
+  /** The call's page in the inbox, which asks for sign-in. */
+  pageLink: string;
+  /** Reads the call and its deliveries again. */
+  refresh(): Promise<{ call: Call; deliveries: Delivery[] }>;
+}
+
+export interface Sender<N extends Notice> {
+  /** Resolves with whatever is needed to find the message again. Anything but a `DeliveryError` is retried. */
+  send(envelope: Envelope<N>): Promise<Record<string, string> | undefined>;
+  close?(): void | Promise<void>;
+}
+
+/** Its message is shown on the call, so it must hold no link and no credential. */
+export class DeliveryError extends Error {
+  override readonly name = 'DeliveryError';
+  readonly permanent: boolean;
+  readonly retryAfterMs?: number;
+
+  constructor(
+    message: string,
+    { permanent = false, retryAfterMs }: { permanent?: boolean; retryAfterMs?: number } = {},
+  ) {
+    super(message);
+    this.permanent = permanent;
+    this.retryAfterMs = retryAfterMs;
+  }
+}
+
+export type Senders = { [C in Notice['channel']]?: Sender<Extract<Notice, { channel: C }>> };

@@ -55,7 +55,13 @@ export const pauseScopeSchema = z.strictObject({ tool: nameSchema.optional(), ag
 export type PauseScope = z.infer<typeof pauseScopeSchema>;
 
 export const pauseSchema = z
-  .object({ ...pauseScopeSchema.shape, by: z.string(), comment: z.string().optional(), at: z.string() })
+  .object({
+    ...pauseScopeSchema.shape,
+    tenant: z.string().optional(),
+    by: z.string(),
+    comment: z.string().optional(),
+    at: z.string(),
+  })
   .meta({ id: 'Pause' });
 export type PauseView = z.infer<typeof pauseSchema>;
 

@@ -1,0 +1,44 @@
+import type { EventView } from '../contract/call.ts';
+import type { Instant } from '../core/call.ts';
+import type { CallEvent, DeploymentEvent } from '../core/events.ts';
+import { isoTime } from '../core/view.ts';
+import type { Db } from './tables.ts';
+
+export type RecordedEvent = CallEvent & { at: string; callId: string };
+
+export async function appendEvents(
+  db: Db,
+  callId: string | null,
+  events: readonly (CallEvent | DeploymentEvent)[],
+  now: Instant,
+): Promise<void> {
+  if (events.length === 0) return;
+  const rows = events.map((event) => {
+    const { type, detail, ...body } = event as typeof event & { detail?: unknown };
+    return {
+      call_id: callId,
+      type,
+      at: now,
+      body: JSON.stringify(body),
+      detail: JSON.stringify(detail) ?? null,
+    };
+  });
+  await db.insertInto('events').values(rows).execute();
+}
+
+/** Oldest first. */
+export async function eventsOf(db: Db, callId: string): Promise<(RecordedEvent & EventView)[]> {
+  const rows = await db
+    .selectFrom('events')
+    .selectAll()
+    .where('call_id', '=', callId)
+    .orderBy('seq')
+    .execute();
+  return rows.map(({ type, at, body, detail }) => ({
+    type,
+    at: isoTime(at),
+    callId,
+    ...JSON.parse(body),
+    detail: detail === null ? undefined : JSON.parse(detail),
+  }));
+}

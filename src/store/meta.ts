@@ -1,0 +1,25 @@
+import type { Db } from './tables.ts';
+
+type Name = 'schema_version' | 'active_policy' | 'active_totals' | 'deployment_id' | 'root_key';
+
+export async function readMeta(db: Db, name: Name): Promise<string | undefined> {
+  return (await db.selectFrom('meta').select('value').where('name', '=', name).executeTakeFirst())?.value;
+}
+
+export async function writeMeta(db: Db, name: Name, value: string): Promise<void> {
+  await db
+    .insertInto('meta')
+    .values({ name, value })
+    .onConflict((conflict) => conflict.column('name').doUpdateSet({ value }))
+    .execute();
+}
+
+/** The stored value. Of several processes that start at once, the first one's becomes it. */
+export async function establishMeta(db: Db, name: Name, value: string): Promise<string> {
+  await db
+    .insertInto('meta')
+    .values({ name, value })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+  return (await readMeta(db, name)) ?? value;
+}

@@ -1,0 +1,24 @@
+import { sql } from 'kysely';
+import { readMeta, writeMeta } from './meta.ts';
+import { initial } from './migrations/001-initial.ts';
+import type { Store } from './store.ts';
+
+/** Forward only. A released migration never changes; its place in the list is its version. */
+const MIGRATIONS = [initial];
+
+export async function migrate(store: Store): Promise<void> {
+  await store.transaction({ names: ['schema'] }, async (db) => {
+    await sql`create table if not exists meta (name text primary key, value text not null)`.execute(db);
+    const version = Number((await readMeta(db, 'schema_version')) ?? 0);
+    if (version > MIGRATIONS.length) {
+      throw new Error(
+        `The store has schema version ${version}, and this Holdpoint knows only up to ${MIGRATIONS.length}. Upgrade Holdpoint, or restore a backup from before the upgrade.`,
+      );
+    }
+    if (version === MIGRATIONS.length) return;
+    for (const statement of MIGRATIONS.slice(version).flatMap((migration) => migration(store.dialect))) {
+      await sql.raw(statement).execute(db);
+    }
+    await writeMeta(db, 'schema_version', String(MIGRATIONS.length));
+  });
+}

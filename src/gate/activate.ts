@@ -1,0 +1,44 @@
+import type { Instant } from '../core/call.ts';
+import type { Policy, Total } from '../policy/policy.ts';
+import { appendEvents } from '../store/events.ts';
+import { readMeta, writeMeta } from '../store/meta.ts';
+import { makeActive } from '../store/policies.ts';
+import type { Db } from '../store/tables.ts';
+import { addEntries, callsToCount } from '../store/terms.ts';
+import type { Gate } from './gate.ts';
+import { entryFor, questionOf } from './judge.ts';
+import { releaseHeld } from './pause.ts';
+import { argumentsOf } from './proposal.ts';
+
+/** Makes a policy the active one for every process. Resolves to whether that changed anything. */
+export async function activate(gate: Gate, policy: Policy): Promise<boolean> {
+  const changed = await gate.store.transaction({ everything: true }, async (db) => {
+    const { now, policyHash } = await gate.store.moment(db);
+    const counted: string[] = JSON.parse((await readMeta(db, 'active_totals')) ?? '[]');
+    const fresh = policy.totals.filter(({ definition }) => !counted.includes(definition));
+    if (policyHash === policy.hash && fresh.length === 0) return false;
+
+    for (const total of fresh) await countPastCalls(gate, db, policy, total, now);
+    await writeMeta(db, 'active_totals', JSON.stringify(policy.totals.map(({ definition }) => definition)));
+    await makeActive(db, policy.hash, JSON.stringify(policy.source), now);
+    await appendEvents(db, null, [{ type: 'policy.activated', policyHash: policy.hash }], now);
+    return true;
+  });
+  await gate.rulebook.active();
+  if (changed) await releaseHeld(gate, 'hold');
+  return changed;
+}
+
+/** A new or edited total starts from what has already happened, so that editing a limit never resets it. */
+async function countPastCalls(gate: Gate, db: Db, policy: Policy, total: Total, now: Instant): Promise<void> {
+  for await (const call of callsToCount(db, [...total.tools], now - total.windowMs)) {
+    const question = questionOf(call, argumentsOf(gate, call).real, call.facts);
+    const terms = policy.terms({ ...question, now: call.createdAt }, [total]);
+    if (Array.isArray(terms))
+      await addEntries(
+        db,
+        call,
+        terms.map((term) => entryFor(gate, call.tenant, term)),
+      );
+  }
+}

@@ -1,0 +1,122 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { MINUTE, SECOND } from '../contract/duration.ts';
+import { LEASE_MS, type Outcome, type Sighting } from '../core/attempt.ts';
+import type { Call, CallIn, Running } from '../core/call.ts';
+import type { Command } from '../core/transition.ts';
+import { isOutage } from '../store/outage.ts';
+import { cleanError, cleanResult } from '../tools/clean.ts';
+import { type Invoked, invoke, type Scope } from '../tools/invoke.ts';
+import { Started, ToolError, UncertainError } from '../tools/signals.ts';
+import type { CallContext, Observation, RunContext, Tool } from '../tools/tool.ts';
+import { isSameTool } from './clear.ts';
+import { commit } from './commit.ts';
+import type { Gate } from './gate.ts';
+import { argumentsOf, secretsOf } from './proposal.ts';
+
+const RENEW_EVERY_MS = LEASE_MS / 5;
+const KEEP_RECORDING_MS = 10 * MINUTE;
+const LONGEST_LOOK_MS = 30 * SECOND;
+
+/** Runs the attempt that this process has just claimed, and records how it went. */
+export async function runAttempt(gate: Gate, call: CallIn<Running>): Promise<Call> {
+  const { attempt, terms } = call.state;
+  const record = (outcome: Outcome): Promise<Call> =>
+    insist(gate, call.id, { type: 'recordOutcome', attempt, outcome });
+  const tool = gate.tools.get(call.tool);
+  if (!tool?.run || !isSameTool(call, tool)) {
+    return record({
+      kind: 'refused',
+      retry: false,
+      error: "The tool's definition changed between attempts.",
+    });
+  }
+
+  const args = argumentsOf(gate, call);
+  const scope: Scope = { ...call, timeoutMs: terms.timeoutMs, secrets: secretsOf(gate, args) };
+  const warn = (error: unknown): void =>
+    gate.log.warn({ err: error, callId: call.id, attempt }, 'could not reach the store');
+  const lease = setInterval(
+    () => commit(gate, call.id, { type: 'renewLease', attempt }).catch(warn),
+    RENEW_EVERY_MS,
+  );
+  try {
+    const invoked = await invoke(scope, (context) =>
+      tool.run?.(structuredClone(args.real), runContext(call, context)),
+    );
+    const recorded = await record(await outcomeOf(tool, invoked, scope.secrets));
+    if (invoked.kind === 'timed_out') {
+      invoked.late.then(async (late) => record(await outcomeOf(tool, late, scope.secrets))).catch(warn);
+    }
+    return recorded;
+  } finally {
+    clearInterval(lease);
+  }
+}
+
+/** Asks the outside world what became of the action, and records the answer. */
+export async function observe(gate: Gate, call: CallIn<Running>): Promise<Call> {
+  const { phase, terms } = call.state;
+  const tool = gate.tools.get(call.tool);
+  const args = argumentsOf(gate, call);
+  const scope: Scope = {
+    ...call,
+    timeoutMs: Math.min(terms.timeoutMs, LONGEST_LOOK_MS),
+    secrets: secretsOf(gate, args),
+  };
+  const handle = phase.name === 'observing' ? phase.handle : undefined;
+  const invoked = await invoke(scope, (context) =>
+    tool?.observe?.(args.real, { ...runContext(call, context), handle }),
+  );
+
+  let sighting: Sighting = { kind: 'inconclusive' };
+  if (invoked.kind === 'returned') {
+    const seen = invoked.value as Observation | undefined;
+    if (seen?.state === 'succeeded')
+      sighting = { kind: 'succeeded', ...(await cleanResult(tool, seen.result, scope.secrets)) };
+    if (seen?.state === 'failed')
+      sighting = { kind: 'failed', error: await cleanError(seen.error, scope.secrets) };
+  } else {
+    gate.log.warn({ callId: call.id, why: await cleanError(invoked.error, scope.secrets) }, 'observe failed');
+  }
+  return commit(gate, call.id, { type: 'recordSighting', sighting });
+}
+
+function runContext(call: CallIn<Running>, context: CallContext): RunContext {
+  return {
+    ...context,
+    idempotencyKey: call.actionKey,
+    callId: call.id,
+    attempt: call.state.attempt,
+    facts: call.facts,
+  };
+}
+
+async function outcomeOf(tool: Tool, invoked: Invoked, secrets: string[]): Promise<Outcome> {
+  if (invoked.kind !== 'returned') {
+    const { error: thrown } = invoked;
+    const error = await cleanError(thrown, secrets);
+    if (thrown instanceof ToolError)
+      return { kind: 'refused', error, retry: thrown.retry, retryAfterMs: thrown.retryAfterMs };
+    return {
+      kind: 'ambiguous',
+      error,
+      retryAfterMs: thrown instanceof UncertainError ? thrown.retryAfterMs : undefined,
+    };
+  }
+  if (!(invoked.value instanceof Started))
+    return { kind: 'succeeded', ...(await cleanResult(tool, invoked.value, secrets)) };
+  return tool.observe
+    ? { kind: 'started', handle: invoked.value.handle }
+    : { kind: 'ambiguous', error: 'The tool returned started(), but has no observe to follow it with.' };
+}
+
+/** Only this process knows the outcome, so it outwaits an outage of the store. */
+async function insist(gate: Gate, callId: string, command: Command): Promise<Call> {
+  for (const giveUpAt = Date.now() + KEEP_RECORDING_MS; ; await sleep(SECOND / 2)) {
+    try {
+      return await commit(gate, callId, command);
+    } catch (error) {
+      if (!isOutage(error) || Date.now() > giveUpAt) throw error;
+    }
+  }
+}

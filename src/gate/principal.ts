@@ -1,0 +1,91 @@
+import { Refusal } from '../contract/errors.ts';
+import type { Authentication, Call, Channel } from '../core/call.ts';
+import { namesOf, type Person } from '../core/roster.ts';
+import type { Agent } from '../policy/policy.ts';
+import { readCall } from '../store/calls.ts';
+import { TAG, tagsOn } from '../store/tags.ts';
+import { noSuchCall } from './commit.ts';
+import type { Gate } from './gate.ts';
+
+export interface AgentPrincipal {
+  kind: 'agent';
+  agent: Agent;
+}
+
+export interface PersonPrincipal {
+  kind: 'person';
+  person: Person;
+  authentication: Authentication;
+  channel: Channel;
+  /** A review link is good for this one call, and carries no role. */
+  onlyCall?: string;
+}
+
+/** Whoever a door has authenticated, as the active policy knows them. */
+export type Principal = AgentPrincipal | PersonPrincipal;
+
+export function nameOf(principal: Principal): string {
+  return principal.kind === 'agent' ? principal.agent.name : principal.person.name;
+}
+
+export function tenantsOf(principal: Principal): string[] {
+  return principal.kind === 'agent' ? principal.agent.tenants : principal.person.tenants;
+}
+
+export function asAgent(principal: Principal): Agent {
+  if (principal.kind !== 'agent') throw new Refusal('forbidden', "This needs an agent's key.");
+  return principal.agent;
+}
+
+export function asPerson(principal: Principal): PersonPrincipal {
+  if (principal.kind !== 'person')
+    throw new Refusal('forbidden', 'Only a person may do this, never an agent.');
+  return principal;
+}
+
+export function isAdmin(principal: Principal): boolean {
+  return principal.kind === 'person' && principal.person.admin && !principal.onlyCall;
+}
+
+export function asAdmin(principal: Principal): Person {
+  if (!isAdmin(principal)) throw new Refusal('forbidden', 'Only an admin may do this.');
+  return asPerson(principal).person;
+}
+
+/** Admins and auditors see all of their tenants' calls. */
+export function seesAll(principal: Principal): boolean {
+  return (
+    principal.kind === 'person' && !principal.onlyCall && (principal.person.admin || principal.person.auditor)
+  );
+}
+
+/** Anyone else sees the calls that name them, that were made for them, or that they decided. */
+export function involvementTags(person: Person): string[] {
+  return [
+    ...namesOf(person).map(TAG.named),
+    TAG.user(person.name),
+    TAG.user(person.email),
+    TAG.decidedBy(person.name),
+  ];
+}
+
+/** The call, if it lies within the principal's tenants and scope. Otherwise it does not exist for them. */
+export async function reachableCall({ store }: Gate, principal: Principal, callId: string): Promise<Call> {
+  const call = /^call_\w+$/.test(callId) ? await readCall(store.db, callId) : undefined;
+  if (!call || !tenantsOf(principal).includes(call.tenant)) throw noSuchCall();
+  const own =
+    principal.kind === 'agent'
+      ? principal.agent.name === call.agent
+      : (principal.onlyCall ?? callId) === callId;
+  if (!own) throw noSuchCall();
+  return call;
+}
+
+/** The call, if the principal may read it. */
+export async function visibleCall(gate: Gate, principal: Principal, callId: string): Promise<Call> {
+  const call = await reachableCall(gate, principal, callId);
+  if (principal.kind === 'agent' || seesAll(principal)) return call;
+  const tags = await tagsOn(gate.store.db, callId);
+  if (!involvementTags(principal.person).some((tag) => tags.includes(tag))) throw noSuchCall();
+  return call;
+}

@@ -1,0 +1,70 @@
+import { Refusal } from '../contract/errors.ts';
+import { isObject, type Json, type JsonObject, pathText } from '../contract/json.ts';
+import { shorten, visibleLine } from '../core/visible.ts';
+import { scrub } from './clean.ts';
+import { leaves, maskSecrets } from './secrets.ts';
+import type { Tool } from './tool.ts';
+
+const MOST_FAULTS = 10;
+
+/** A shorter secret, such as a PIN, turns up in other text by chance. */
+export const DISTINCTIVE_LENGTH = 8;
+
+export interface Arguments {
+  real: JsonObject;
+  masked: JsonObject;
+  secrets: string[];
+}
+
+/** Parses a model's arguments, the one time that they are parsed. Throws `invalid_args`. */
+export function parseArguments(tool: Tool, raw: JsonObject): Arguments {
+  const parsed = tool.input.safeParse(raw);
+  const faults = parsed.success
+    ? unknownFields(raw, parsed.data, []).map((path) => `${path}: unknown field`)
+    : parsed.error.issues.map(({ path, message }) => `${pathText(path) || 'args'}: ${message}`);
+  if (faults.length)
+    throw invalid(
+      tool,
+      scrub(faults.slice(0, MOST_FAULTS).join('; '), maskSecrets(raw, tool.inputSchema).secrets),
+    );
+
+  const args = disclose(tool, JSON.parse(JSON.stringify(parsed.data)));
+  // Showing the copy would leak it, and masking the copy would hide from people what is going to run.
+  const open = leaves(args.masked);
+  if (
+    args.secrets.some(
+      (secret) => secret.length >= DISTINCTIVE_LENGTH && open.some((text) => text.includes(secret)),
+    )
+  ) {
+    throw invalid(tool, "a secret field's value also appears in a field that is not secret");
+  }
+  return args;
+}
+
+export function disclose(tool: Tool, real: JsonObject): Arguments {
+  return { real, ...maskSecrets(real, tool.inputSchema) };
+}
+
+/** Whether arguments that were parsed earlier would still be accepted. */
+export function stillFit(tool: Tool, args: JsonObject): boolean {
+  const parsed = tool.input.safeParse(args);
+  return parsed.success && unknownFields(args, parsed.data, []).length === 0;
+}
+
+/** zod drops a field that it does not know, at any depth and in any branch of a union, so look for what went missing. */
+function unknownFields(given: Json, kept: unknown, path: (string | number)[]): string[] {
+  if (Array.isArray(given) && Array.isArray(kept)) {
+    return given.flatMap((item, index) => unknownFields(item, kept[index], [...path, index]));
+  }
+  if (!isObject(given) || !isObject(kept)) return [];
+  return Object.entries(given).flatMap(([key, field]) =>
+    Object.hasOwn(kept, key) ? unknownFields(field, kept[key], [...path, key]) : [pathText([...path, key])],
+  );
+}
+
+function invalid(tool: Tool, faults: string): Refusal {
+  return new Refusal(
+    'invalid_args',
+    `${tool.name} did not run. Correct the arguments: ${shorten(visibleLine(faults), 2000)}.`,
+  );
+}

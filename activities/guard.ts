@@ -1,0 +1,38 @@
+import { ApplicationFailure, Context } from '@temporalio/activity';
+import type { Logger } from 'pino';
+import { Refusal } from '../src/contract/errors.ts';
+import { isOutage } from '../src/store/outage.ts';
+
+const HEARTBEAT_MS = 2000;
+
+/** Whatever an activity throws enters the history, so the error goes to the log and only a code to Temporal. */
+export async function guarded<T>(log: Logger, callId: string, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof TryLater) throw failure('try_later', error.afterMs);
+    log.warn({ err: error, callId }, 'a step failed and will be tried again');
+    throw failure(error instanceof Refusal ? error.code : isOutage(error) ? 'store_unavailable' : 'internal');
+  }
+}
+
+/** Asks Temporal for another try: after the time given, or else by its own backoff. */
+export class TryLater extends Error {
+  readonly afterMs?: number;
+
+  constructor(afterMs?: number) {
+    super();
+    this.afterMs = afterMs;
+  }
+}
+
+/** Lets Temporal tell a long step from a dead worker. */
+export async function heartbeating<T>(work: Promise<T>): Promise<T> {
+  const context = Context.current();
+  const timer = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+  return work.finally(() => clearInterval(timer));
+}
+
+function failure(code: string, nextRetryDelay?: number): ApplicationFailure {
+  return Object.assign(ApplicationFailure.create({ type: code, message: code, nextRetryDelay }), { stack: '' });
+}

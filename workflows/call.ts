@@ -1,0 +1,79 @@
+import {
+  ActivityFailure,
+  condition,
+  continueAsNew,
+  defineSignal,
+  proxyActivities,
+  proxyLocalActivities,
+  setHandler,
+  workflowInfo,
+} from '@temporalio/workflow';
+import type { Activities } from '../activities/index.ts';
+
+/** Says only "look at the store". Whoever can reach Temporal and send it approves nothing. */
+export const wake = defineSignal('wake');
+
+const { check } = proxyLocalActivities<Activities>({
+  startToCloseTimeout: '30s',
+  retry: { initialInterval: '500ms', maximumInterval: '10s' },
+});
+
+// The store counts a delivery's three days, and says when to stop.
+const { deliver } = proxyActivities<Activities>({
+  startToCloseTimeout: '2m',
+  heartbeatTimeout: '10s',
+  retry: { initialInterval: '1s', maximumInterval: '1h' },
+});
+
+// These retries only carry the step past a crash. The store counts and fences the action's own attempts.
+const { checkAgainRunAndRecord, observeAndRecord } = proxyActivities<Activities>({
+  startToCloseTimeout: '30d',
+  heartbeatTimeout: '10s',
+  retry: { initialInterval: '1s', maximumAttempts: 3 },
+});
+
+/** One call's timers and retries. The store holds everything else, so a new workflow can take over at any point. */
+export async function callWorkflow(callId: string): Promise<void> {
+  let woken = false;
+  setHandler(wake, () => {
+    woken = true;
+  });
+
+  const sending = new Set<string>();
+  async function notify(deliveryId: string): Promise<void> {
+    if (sending.has(deliveryId)) return;
+    sending.add(deliveryId);
+    await deliver(callId, deliveryId).catch(leaveToNextCheck);
+    sending.delete(deliveryId);
+  }
+
+  while (!workflowInfo().continueAsNewSuggested) {
+    // Cleared before the store is read, so that a wake-up during the read brings another.
+    woken = false;
+    const plan = await check(callId);
+
+    // Not awaited: a slow delivery must delay neither a decision nor the action.
+    for (const deliveryId of plan.deliveryIds) void notify(deliveryId);
+
+    switch (plan.next) {
+      case 'wait':
+        await condition(() => woken, plan.forMs);
+        break;
+      case 'run':
+        await checkAgainRunAndRecord(callId).catch(leaveToNextCheck);
+        break;
+      case 'observe':
+        await observeAndRecord(callId).catch(leaveToNextCheck);
+        break;
+      case 'finish':
+        await condition(() => woken || sending.size === 0);
+        if (!woken) return;
+    }
+  }
+  await continueAsNew<typeof callWorkflow>(callId);
+}
+
+/** What a failed step has left undone is still in the store, where the next check finds it. */
+function leaveToNextCheck(error: unknown): void {
+  if (!(error instanceof ActivityFailure)) throw error;
+}

@@ -1,0 +1,79 @@
+import { z } from 'zod';
+import { callSchema, claimedCallSchema, toolSchema } from '../contract/call.ts';
+import { SECOND } from '../contract/duration.ts';
+import { nameSchema, reportSchema, submissionSchema, waitSchema } from '../contract/requests.ts';
+import { hasEnded } from '../core/call.ts';
+import { viewOf } from '../core/view.ts';
+import { claim, report } from '../gate/claim.ts';
+import type { Gate } from '../gate/gate.ts';
+import { awaitCall, needsNoWait, toolsFor } from '../gate/read.ts';
+import { submit } from '../gate/submit.ts';
+import { hangUp } from './bearer.ts';
+import { callParams, problems, type Routes } from './routes.ts';
+
+/** What only an agent does. */
+export function agentRoutes(routes: Routes, gate: Gate): void {
+  routes.post(
+    '/calls',
+    {
+      schema: {
+        operationId: 'submitCall',
+        summary: 'Propose a tool call: 200 if it has ended, 202 if it is still open',
+        headers: z.looseObject({ 'idempotency-key': nameSchema.optional() }),
+        querystring: waitSchema,
+        body: submissionSchema,
+        response: { 200: callSchema, 202: callSchema, ...problems },
+      },
+    },
+    async ({ principal, body, headers, query }, reply) => {
+      // The IETF draft puts the key in quotes, and most clients do not.
+      const key = headers['idempotency-key']?.replace(/^"(.+)"$/, '$1');
+      const { call: admitted, duplicate } = await submit(gate, principal, body, key);
+      const call =
+        query.wait === 0 || needsNoWait(admitted)
+          ? admitted
+          : await awaitCall(gate, principal, admitted.id, { waitMs: query.wait * SECOND, signal: hangUp(reply) });
+      reply.code(hasEnded(call) ? 200 : 202);
+      return viewOf(call, { duplicate });
+    },
+  );
+
+  routes.post(
+    '/calls/:id/claim',
+    {
+      schema: {
+        operationId: 'claimCall',
+        summary: 'Take an approved call to run in your own process, once',
+        params: callParams,
+        response: { 200: claimedCallSchema, ...problems },
+      },
+    },
+    ({ principal, params }) => claim(gate, principal, params.id),
+  );
+
+  routes.post(
+    '/calls/:id/result',
+    {
+      schema: {
+        operationId: 'reportResult',
+        summary: 'Say what happened to a call that you claimed',
+        params: callParams,
+        body: reportSchema,
+        response: { 200: callSchema, ...problems },
+      },
+    },
+    async ({ principal, params, body }) => viewOf(await report(gate, principal, params.id, body)),
+  );
+
+  routes.get(
+    '/tools',
+    {
+      schema: {
+        operationId: 'listTools',
+        summary: 'The tools that this agent may use',
+        response: { 200: z.object({ tools: z.array(toolSchema) }), ...problems },
+      },
+    },
+    async ({ principal }) => ({ tools: toolsFor(gate, principal) }),
+  );
+}

@@ -1,0 +1,30 @@
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import type { Gate } from '../gate/gate.ts';
+import { authenticate } from '../gate/keys.ts';
+import type { Principal } from '../gate/principal.ts';
+
+declare module 'fastify' {
+  interface FastifyRequest {
+    /** Set on routes that take a key. */
+    principal: Principal;
+  }
+}
+
+/** Has every route of this scope refuse a request without a valid key, before its body is read. */
+export function requireKey(scope: FastifyInstance, gate: Gate): void {
+  scope.decorateRequest('principal');
+  scope.addHook('onRequest', async (request) => {
+    request.principal = await authenticate(gate, bearerOf(request), request.headers['user-agent'] === 'holdpoint-cli' ? 'cli' : 'api');
+  });
+}
+
+export function bearerOf(request: FastifyRequest): string | undefined {
+  return /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
+}
+
+/** Aborts when the client goes away. */
+export function hangUp(reply: FastifyReply): AbortSignal {
+  const abort = new AbortController();
+  reply.raw.once('close', () => abort.abort());
+  return abort.signal;
+}

@@ -1,0 +1,87 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { parseEnv } from 'node:util';
+import { z } from 'zod';
+import type { ChannelSettings } from '../../activities/channels.ts';
+
+const secret = z.string().min(32, 'expected at least 32 characters, such as the output of "openssl rand -hex 32"');
+
+const environmentSchema = z.object({
+  HOLDPOINT_HOST: z.string().default('127.0.0.1'),
+  HOLDPOINT_PORT: z.coerce.number('expected a port number').int().min(1).max(65_535).default(4600),
+  HOLDPOINT_PUBLIC_URL: z
+    .url({ protocol: /^https?$/, error: 'expected a URL such as https://approvals.example.com' })
+    .refine((url) => !/[?#]/.test(url), 'must have no query or fragment')
+    .optional(),
+  HOLDPOINT_DATABASE_URL: z.string().regex(/^postgres(ql)?:\/\//, 'expected a postgres:// URL').optional(),
+  HOLDPOINT_SECRET: secret.optional(),
+  HOLDPOINT_PREVIOUS_SECRETS: z
+    .string()
+    .transform((list) => list.split(',').map((item) => item.trim()))
+    .default([]),
+  HOLDPOINT_SMTP_URL: z.string().regex(/^smtps?:\/\//, 'expected an smtp:// or smtps:// URL').optional(),
+  HOLDPOINT_MAIL_FROM: z.string().default('Holdpoint <holdpoint@localhost>'),
+  HOLDPOINT_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error']).default('info'),
+  TEMPORAL_ADDRESS: z.string().optional(),
+  TEMPORAL_NAMESPACE: z.string().default('default'),
+});
+
+export interface Settings extends ChannelSettings {
+  dir: string;
+  dataDir: string;
+  policyFile: string;
+  toolsFile: string;
+  envFile: string;
+  host: string;
+  port: number;
+  publicUrl: string;
+  /** When absent, SQLite in the data folder. */
+  databaseUrl?: string;
+  secret?: string;
+  previousSecrets: string[];
+  logLevel: string;
+  /** When absent, the embedded server. */
+  temporal?: { address: string; namespace: string };
+}
+
+/** Adds a deployment's `.env` to the environment, where its tools look too. What is set already wins. */
+export function loadEnvFile(dir: string): void {
+  const file = join(dir, '.env');
+  if (!existsSync(file)) return;
+  for (const [name, value] of Object.entries(parseEnv(new TextDecoder().decode(readFileSync(file))))) {
+    process.env[name] ??= value;
+  }
+}
+
+export function readSettings(folder: string): Settings {
+  const dir = resolve(folder);
+  loadEnvFile(dir);
+  // An empty value is how compose files and templates spell "not set".
+  const parsed = environmentSchema.safeParse(Object.fromEntries(Object.entries(process.env).filter(([, value]) => value)));
+  if (!parsed.success) throw new Error(parsed.error.issues.map(({ path, message }) => `${String(path[0])}: ${message}`).join('\n'));
+
+  const env = parsed.data;
+  const dataDir = join(dir, '.holdpoint');
+  return {
+    dir,
+    dataDir,
+    policyFile: join(dir, 'holdpoint.yaml'),
+    toolsFile: join(dir, 'tools.ts'),
+    envFile: join(dir, '.env'),
+    host: env.HOLDPOINT_HOST,
+    port: env.HOLDPOINT_PORT,
+    publicUrl: (env.HOLDPOINT_PUBLIC_URL ?? localUrl(env.HOLDPOINT_HOST, env.HOLDPOINT_PORT)).replace(/\/+$/, ''),
+    databaseUrl: env.HOLDPOINT_DATABASE_URL,
+    secret: env.HOLDPOINT_SECRET,
+    previousSecrets: env.HOLDPOINT_PREVIOUS_SECRETS,
+    logLevel: env.HOLDPOINT_LOG_LEVEL,
+    temporal: env.TEMPORAL_ADDRESS ? { address: env.TEMPORAL_ADDRESS, namespace: env.TEMPORAL_NAMESPACE } : undefined,
+    mail: { url: env.HOLDPOINT_SMTP_URL, from: env.HOLDPOINT_MAIL_FROM, outbox: join(dataDir, 'mail') },
+  };
+}
+
+/** Where this machine reaches a server that listens on a host and port. */
+export function localUrl(host: string, port: number): string {
+  const reachable = host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host;
+  return `http://${reachable.includes(':') ? `[${reachable}]` : reachable}:${port}`;
+}

@@ -1,0 +1,72 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { DefaultLogger, makeTelemetryFilterString, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import type { Logger } from 'pino';
+import type { Activities } from '../../activities/index.ts';
+import type { TemporalTarget } from './waker.ts';
+
+const BUNDLE = fileURLToPath(new URL('../../workflow-bundle.js', import.meta.url));
+const RECONNECT_MS = 1000;
+
+export interface RunningWorker {
+  readonly polling: boolean;
+  /** Lets the steps in progress finish first. */
+  stop(): Promise<void>;
+}
+
+/** Keeps a worker running, also if Temporal is not there yet. */
+export function startWorker({ address, namespace, taskQueue }: TemporalTarget, activities: Activities, log: Logger): RunningWorker {
+  Runtime.install({
+    shutdownSignals: [],
+    logger: new DefaultLogger('ERROR', ({ message, meta }) => log.warn({ source: 'temporal', err: meta?.error }, message)),
+    telemetryOptions: { logging: { filter: makeTelemetryFilterString({ core: 'ERROR', other: 'ERROR' }), forward: {} } },
+  });
+  let worker: Worker | undefined;
+  let stopping = false;
+
+  async function work(): Promise<void> {
+    const connection = await NativeConnection.connect({ address });
+    try {
+      worker = await Worker.create({
+        connection,
+        namespace,
+        taskQueue,
+        activities,
+        workflowBundle: { codePath: BUNDLE },
+        // A waiting call costs nothing once it has left the cache, and its history is short to replay.
+        maxCachedWorkflows: 500,
+        maxConcurrentActivityTaskExecutions: 1000,
+        // How long a call waits for the worker that had it cached, if that one has died.
+        stickyQueueScheduleToStartTimeout: '2s',
+        maxHeartbeatThrottleInterval: '3s',
+        shutdownGraceTime: '25s',
+        shutdownForceTime: '30s',
+      });
+      const running = worker.run();
+      if (stopping) worker.shutdown();
+      await running;
+    } finally {
+      await connection.close();
+    }
+  }
+
+  const finished = (async (): Promise<void> => {
+    while (!stopping) {
+      await work().catch((error) => {
+        log.error({ err: error }, 'the worker is not running');
+        return stopping || sleep(RECONNECT_MS);
+      });
+    }
+  })();
+
+  return {
+    get polling() {
+      return worker?.getState() === 'RUNNING';
+    },
+    async stop() {
+      stopping = true;
+      if (this.polling) worker?.shutdown();
+      await finished;
+    },
+  };
+}

@@ -55,7 +55,7 @@ export async function openGate(settings: Settings, { store, tools, policy, log, 
     waiters: new Waiters(),
     wake,
     publicUrl: settings.publicUrl,
-    slack: false,
+    slack: settings.slack !== undefined,
     credentials: [...new Set([...secrets, ...credentialsIn(process.env)])],
     log,
   };

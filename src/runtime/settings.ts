@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
 import { z } from 'zod';
 import type { ChannelSettings } from '../../activities/channels.ts';
+import type { OidcSettings } from '../web/door.ts';
 
 const secret = z.string().min(32, 'expected at least 32 characters, such as the output of "openssl rand -hex 32"');
 
@@ -22,6 +23,13 @@ const environmentSchema = z.object({
   HOLDPOINT_SMTP_URL: z.string().regex(/^smtps?:\/\//, 'expected an smtp:// or smtps:// URL').optional(),
   HOLDPOINT_MAIL_FROM: z.string().default('Holdpoint <holdpoint@localhost>'),
   HOLDPOINT_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error']).default('info'),
+  SLACK_BOT_TOKEN: z.string().optional(),
+  SLACK_SIGNING_SECRET: z.string().optional(),
+  SLACK_APP_TOKEN: z.string().optional(),
+  SLACK_API_URL: z.url().optional(),
+  HOLDPOINT_OIDC_ISSUER: z.url().optional(),
+  HOLDPOINT_OIDC_CLIENT_ID: z.string().optional(),
+  HOLDPOINT_OIDC_CLIENT_SECRET: z.string().optional(),
   TEMPORAL_ADDRESS: z.string().optional(),
   TEMPORAL_NAMESPACE: z.string().default('default'),
 });
@@ -40,6 +48,8 @@ export interface Settings extends ChannelSettings {
   secret?: string;
   previousSecrets: string[];
   logLevel: string;
+  /** When absent, sign-in is by emailed link. */
+  oidc?: OidcSettings;
   /** When absent, the embedded server. */
   temporal?: { address: string; namespace: string };
 }
@@ -76,6 +86,8 @@ export function readSettings(folder: string): Settings {
     previousSecrets: env.HOLDPOINT_PREVIOUS_SECRETS,
     logLevel: env.HOLDPOINT_LOG_LEVEL,
     temporal: env.TEMPORAL_ADDRESS ? { address: env.TEMPORAL_ADDRESS, namespace: env.TEMPORAL_NAMESPACE } : undefined,
+    slack: env.SLACK_BOT_TOKEN ? { botToken: env.SLACK_BOT_TOKEN, signingSecret: env.SLACK_SIGNING_SECRET, appToken: env.SLACK_APP_TOKEN, apiUrl: env.SLACK_API_URL } : undefined,
+    oidc: env.HOLDPOINT_OIDC_ISSUER ? { issuer: env.HOLDPOINT_OIDC_ISSUER, clientId: env.HOLDPOINT_OIDC_CLIENT_ID ?? '', clientSecret: env.HOLDPOINT_OIDC_CLIENT_SECRET } : undefined,
     mail: { url: env.HOLDPOINT_SMTP_URL, from: env.HOLDPOINT_MAIL_FROM, outbox: join(dataDir, 'mail') },
   };
 }

@@ -52,9 +52,9 @@ export function startWorker({ address, namespace, taskQueue }: TemporalTarget, a
 
   const finished = (async (): Promise<void> => {
     while (!stopping) {
-      await work().catch((error) => {
+      await work().catch(async (error) => {
         log.error({ err: error }, 'the worker is not running');
-        return stopping || sleep(RECONNECT_MS);
+        if (!stopping) await sleep(RECONNECT_MS);
       });
     }
   })();

@@ -1,10 +1,12 @@
 import { sql } from 'kysely';
 import { readMeta, writeMeta } from './meta.ts';
 import { initial } from './migrations/001-initial.ts';
+import { signIn } from './migrations/002-sign-in.ts';
+import { auditChain } from './migrations/003-audit-chain.ts';
 import type { Store } from './store.ts';
 
 /** Forward only. A released migration never changes; its place in the list is its version. */
-const MIGRATIONS = [initial];
+const MIGRATIONS: ((dialect: Store['dialect']) => string[])[] = [initial, signIn, auditChain];
 
 export async function migrate(store: Store): Promise<void> {
   await store.transaction({ names: ['schema'] }, async (db) => {

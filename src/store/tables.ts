@@ -1,11 +1,12 @@
 import type { Generated, Kysely } from 'kysely';
 import type { Status } from '../contract/call.ts';
+import type { SignInTables } from './sign-in.ts';
 
 /** A connection pool or a transaction. */
 export type Db = Kysely<Tables>;
 
 /** Times are milliseconds since the epoch. JSON is kept as text, so that it reads back byte for byte. */
-export interface Tables {
+export interface Tables extends SignInTables {
   meta: { name: string; value: string };
   policies: { hash: string; source: string; loaded_at: number };
   api_keys: {

@@ -1,0 +1,1 @@
+export type { CallView as Call } from '../contract/call.ts';

@@ -1,0 +1,3 @@
+export function signIn(): string[] {
+  return [];
+}

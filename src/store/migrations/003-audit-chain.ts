@@ -1,0 +1,3 @@
+export function auditChain(): string[] {
+  return [];
+}

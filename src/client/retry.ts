@@ -1,0 +1,31 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { HoldpointError } from './errors.ts';
+
+const FIRST_PAUSE_MS = 100;
+const LONGEST_PAUSE_MS = 3000;
+
+/** Each call of the result sleeps longer. The jitter keeps a fleet from returning to a restarted server at once. */
+export function backoff(signal?: AbortSignal): (atMostMs?: number) => Promise<void> {
+  let ceiling = FIRST_PAUSE_MS;
+  return async (atMostMs = LONGEST_PAUSE_MS) => {
+    const length = Math.min(ceiling * (0.5 + Math.random() / 2), atMostMs);
+    ceiling = Math.min(ceiling * 2, LONGEST_PAUSE_MS);
+    await sleep(length, undefined, { signal }).catch(() => signal?.throwIfAborted());
+  };
+}
+
+/** Sends a request that is safe to repeat until it is answered, or has been failing for `forMs`. */
+export async function persist<T>(send: () => Promise<T>, forMs: number, signal?: AbortSignal): Promise<T> {
+  const pause = backoff(signal);
+  let deadline: number | undefined;
+  for (;;) {
+    try {
+      return await send();
+    } catch (error) {
+      deadline ??= performance.now() + forMs;
+      const left = deadline - performance.now();
+      if (!(error instanceof HoldpointError && error.transient) || left <= 0) throw error;
+      await pause(left);
+    }
+  }
+}

@@ -1,0 +1,134 @@
+import { type Duration, milliseconds, SECOND } from '../contract/duration.ts';
+import type { Problem } from '../contract/errors.ts';
+import { isObject } from '../contract/json.ts';
+import { VERSION } from '../contract/version.ts';
+import { HoldpointError } from './errors.ts';
+
+const GATEWAY_STATUSES = [502, 503, 504];
+
+export interface Connection {
+  /** Default: `HOLDPOINT_URL`, or `http://127.0.0.1:4600`. It may have a path. */
+  url?: string;
+  /** Default: `HOLDPOINT_KEY`. */
+  key?: string;
+  userAgent?: string;
+  /** How long one request may go unanswered, beyond any wait that it asks for. Default `30s`. */
+  timeout?: Duration;
+}
+
+export interface Exchange {
+  query?: Record<string, string | number | undefined>;
+  body?: unknown;
+  idempotencyKey?: string;
+  /** Seconds for which the server may hold its reply. */
+  wait?: number;
+  signal?: AbortSignal;
+}
+
+/** One request and its reply. Every failure is a HoldpointError, except the caller's own abort. */
+export class Transport {
+  readonly url: string;
+  readonly #key: string | undefined;
+  readonly #userAgent: string;
+  readonly #timeoutMs: number;
+
+  constructor({ url, key, userAgent = `holdpoint-client/${VERSION}`, timeout = '30s' }: Connection) {
+    this.url = (url || process.env.HOLDPOINT_URL || 'http://127.0.0.1:4600').trim().replace(/\/+$/, '');
+    this.#key = (key ?? process.env.HOLDPOINT_KEY)?.trim();
+    this.#userAgent = userAgent;
+    this.#timeoutMs = milliseconds(timeout);
+    if (!/^https?:\/\/[^@?#]+$/i.test(this.url) || !URL.canParse(this.url)) {
+      throw new HoldpointError(
+        'invalid_request',
+        "Holdpoint's URL must look like https://holdpoint.example.com, with no password or query.",
+      );
+    }
+  }
+
+  async send<T>(method: 'GET' | 'POST', path: string, exchange: Exchange = {}): Promise<T> {
+    const { query, body, idempotencyKey, wait, signal } = exchange;
+    const url = new URL(`${this.url}/v1${path}`);
+    for (const [name, value] of Object.entries({ ...query, wait })) {
+      if (value !== undefined) url.searchParams.set(name, String(value));
+    }
+    const request = { method, headers: this.#headers(idempotencyKey), body: JSON.stringify(body) };
+
+    // Not AbortSignal.any: on Node 20 it lets a timeout be collected before it fires.
+    const abort = new AbortController();
+    const patienceMs = (wait ?? 0) * SECOND + this.#timeoutMs;
+    const timer = setTimeout(
+      () => abort.abort(new Error(`no reply in ${patienceMs / SECOND} s`)),
+      patienceMs,
+    );
+    const giveUp = (): void => abort.abort();
+    signal?.addEventListener('abort', giveUp);
+    let reply: { status: number; text: string };
+    try {
+      signal?.throwIfAborted();
+      const response = await fetch(url, { ...request, redirect: 'manual', signal: abort.signal });
+      reply = { status: response.status, text: await response.text() };
+    } catch (cause) {
+      signal?.throwIfAborted();
+      throw this.#unreachable(reasonOf(cause as Error), { cause });
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', giveUp);
+    }
+    return this.#read(reply) as T;
+  }
+
+  #headers(idempotencyKey: string | undefined): Record<string, string> {
+    if (!this.#key || /[^!-~]/.test(this.#key)) {
+      const fault = this.#key ? 'The key holds characters that no key has.' : 'No key was given.';
+      throw new HoldpointError(
+        'unauthorized',
+        `${fault} Set HOLDPOINT_KEY to one from "holdpoint key create".`,
+      );
+    }
+    return {
+      authorization: `Bearer ${this.#key}`,
+      'content-type': 'application/json',
+      'user-agent': this.#userAgent,
+      // A header carries only ASCII faithfully.
+      ...(idempotencyKey !== undefined && {
+        'idempotency-key': idempotencyKey.replace(/[^ -~]+/g, encodeURIComponent),
+      }),
+    };
+  }
+
+  #read({ status, text }: { status: number; text: string }): unknown {
+    const body = parse(text);
+    if (status < 300 && isObject(body)) return body;
+    if (isObject(body) && typeof body.code === 'string' && typeof body.detail === 'string') {
+      throw new HoldpointError(body.code as Problem['code'], body.detail, { status });
+    }
+    if (GATEWAY_STATUSES.includes(status)) throw this.#unreachable(`a proxy answered ${status}`, { status });
+    throw new HoldpointError(
+      status === 429 ? 'rate_limited' : 'unexpected_reply',
+      `${this.url} answered ${status}, and not as Holdpoint does. Check HOLDPOINT_URL and any proxy in front of it.`,
+      { status },
+    );
+  }
+
+  #unreachable(reason: string, options: { status?: number; cause?: unknown }): HoldpointError {
+    return new HoldpointError(
+      'unreachable',
+      `Holdpoint cannot be reached at ${this.url} (${reason}). Check that it is running, and HOLDPOINT_URL.`,
+      options,
+    );
+  }
+}
+
+/** Fetch says only "fetch failed", and keeps the reason in the cause. */
+function reasonOf(error: Error): string {
+  const cause = error.cause as NodeJS.ErrnoException | undefined;
+  return cause?.message || cause?.code || error.message;
+}
+
+function parse(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,6 +1,7 @@
 import type { EndedStatus, Verdict } from '../contract/call.ts';
 import type { ErrorCode } from '../contract/errors.ts';
 import type { Json, JsonObject } from '../contract/json.ts';
+import type { Doubt } from '../contract/slack.ts';
 import type { Authentication, Channel, Difference, EndReason, Obstacle, Revision } from './call.ts';
 import type { Stage } from './ruling.ts';
 
@@ -40,7 +41,13 @@ export type CallEvent =
       policyHash: string;
       detail: { comment?: string; summary?: string; facts?: JsonObject };
     })
-  | (Cast & { type: 'decision.refused'; code: ErrorCode })
+  | (Cast & {
+      type: 'decision.refused';
+      code: ErrorCode;
+      /** Why a Slack account was taken for nobody. `person` is then `slack:` and the account's id. */
+      stranger?: Doubt | 'not_in_policy';
+      detail?: { email?: string };
+    })
   | {
       type: 'call.revised';
       revision: number;

@@ -1,6 +1,42 @@
 import type { FastifyInstance } from 'fastify';
 import type { SlackSettings } from '../contract/slack.ts';
 import type { Gate } from '../gate/gate.ts';
+import { payloadOf } from './payloads.ts';
+import { Reception } from './reception.ts';
+import { checkSignature } from './signature.ts';
+import { keepConnected } from './socket.ts';
+import { Workspace } from './workspace.ts';
 
 /** Slack's buttons and dialogs. */
-export async function slackDoor(_app: FastifyInstance, _options: { gate: Gate; slack: SlackSettings }): Promise<void> {}
+export async function slackDoor(
+  app: FastifyInstance,
+  { gate, slack }: { gate: Gate; slack: SlackSettings },
+): Promise<void> {
+  const { signingSecret, appToken } = slack;
+  const reception = new Reception(gate, new Workspace(slack, gate.log));
+  app.addHook('onClose', () => reception.drain());
+
+  if (signingSecret) await app.register(async (scope) => receiveSigned(scope, signingSecret, reception));
+  if (appToken) {
+    let disconnect: (() => Promise<void>) | undefined;
+    // Not before the port is ours: a server that fails to start must not be handed clicks.
+    app.addHook('onListen', async () => {
+      disconnect = keepConnected({ ...slack, appToken }, reception, gate.log);
+    });
+    app.addHook('preClose', async () => disconnect?.());
+  }
+  if (!signingSecret && !appToken) {
+    gate.log.warn('Slack cards will have no buttons: set SLACK_APP_TOKEN or SLACK_SIGNING_SECRET');
+  }
+}
+
+function receiveSigned(scope: FastifyInstance, signingSecret: string, reception: Reception): void {
+  // The signature covers the bytes, so nothing is parsed before it has been checked.
+  scope.removeAllContentTypeParsers();
+  scope.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
+
+  scope.post<{ Body?: Buffer }>('/slack/interactions', async ({ headers, body = Buffer.alloc(0) }, reply) => {
+    checkSignature(signingSecret, headers, body);
+    return reply.send(await reception.receive(payloadOf(body.toString())));
+  });
+}

@@ -2,7 +2,9 @@ import {
   createCipheriv,
   createDecipheriv,
   createHmac,
+  createPrivateKey,
   hkdfSync,
+  type KeyObject,
   randomBytes,
   timingSafeEqual,
 } from 'node:crypto';
@@ -12,40 +14,48 @@ import type { Db } from '../store/tables.ts';
 
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
+const ROOT = 'root key';
+/** What stands before an Ed25519 seed in PKCS #8. */
+const ED25519_PREFIX = Buffer.from('302e020100300506032b657004220420', 'hex');
 
-/** The current secret, then earlier ones whose links and sealed values are still honoured. */
+/** The current secret, then earlier ones whose links are still honoured. */
 export type Secrets = readonly [current: string, ...previous: string[]];
 
-/** All of Holdpoint's keyed cryptography. A purpose keeps one use from being mistaken for another. */
-export class Vault {
-  readonly #signing: Buffer[];
-  readonly #sealing: Buffer[];
-  #fingerprinting = '';
+export class WrongSecret extends Error {}
 
-  private constructor(secrets: Secrets) {
-    const derive = (use: string): Buffer[] =>
-      secrets.map((secret) => Buffer.from(hkdfSync('sha256', secret, 'holdpoint', use, 32)));
-    this.#signing = derive('signing');
-    this.#sealing = derive('sealing');
+/**
+ * All of Holdpoint's keyed cryptography. A purpose keeps one use from being mistaken for another.
+ * What is handed out is signed by the secret, and so dies with it. What is stored depends on a
+ * random root key, which the secret only wraps, and so outlives a change of secret.
+ */
+export class Vault {
+  /** Signs the audit trail's checkpoints. */
+  readonly auditKey: KeyObject;
+  readonly #signing: Buffer[];
+  readonly #sealing: Buffer;
+  readonly #fingerprinting: Buffer;
+
+  private constructor(secrets: Secrets, root: string) {
+    this.#signing = secrets.map((secret) => derive(secret, 'signing'));
+    this.#sealing = derive(root, 'sealing');
+    this.#fingerprinting = derive(root, 'fingerprinting');
+    const key = Buffer.concat([ED25519_PREFIX, derive(root, 'audit')]);
+    this.auditKey = createPrivateKey({ key, format: 'der', type: 'pkcs8' });
   }
 
-  /** Fingerprints must outlive a change of secret, so their key is random and is stored sealed. */
+  /** Leaves the root key wrapped by the current secret. */
   static async unlock(db: Db, secrets: Secrets): Promise<Vault> {
-    const vault = new Vault(secrets);
-    const sealed = await establishMeta(
-      db,
-      'root_key',
-      vault.seal('root key', randomBytes(32).toString('base64url')),
-    );
-    try {
-      vault.#fingerprinting = vault.open('root key', sealed);
-    } catch {
-      throw new Error(
-        'This store was set up with another secret. Set HOLDPOINT_SECRET to that one, or list it in HOLDPOINT_PREVIOUS_SECRETS.',
-      );
+    const wrap = (root: string): string => encrypt(derive(secrets[0], 'wrapping'), ROOT, root);
+    const wrapped = await establishMeta(db, 'root_key', wrap(randomBytes(32).toString('base64url')));
+    for (const secret of secrets) {
+      const root = decrypt(derive(secret, 'wrapping'), ROOT, wrapped);
+      if (root === undefined) continue;
+      if (secret !== secrets[0]) await writeMeta(db, 'root_key', wrap(root));
+      return new Vault(secrets, root);
     }
-    if (secrets.length > 1) await writeMeta(db, 'root_key', vault.seal('root key', vault.#fingerprinting));
-    return vault;
+    throw new WrongSecret(
+      'This store was set up with another secret. Set HOLDPOINT_SECRET to that one, or list it in HOLDPOINT_PREVIOUS_SECRETS.',
+    );
   }
 
   /** Equal for equal values, and no help in guessing them. */
@@ -66,40 +76,49 @@ export class Vault {
   }
 
   seal(purpose: string, text: string): string {
-    const nonce = randomBytes(NONCE_BYTES);
-    const cipher = createCipheriv('aes-256-gcm', this.#sealing[0] as Buffer, nonce).setAAD(
-      Buffer.from(purpose),
-    );
-    return Buffer.concat([nonce, cipher.update(text), cipher.final(), cipher.getAuthTag()]).toString(
-      'base64url',
-    );
+    return encrypt(this.#sealing, purpose, text);
   }
 
-  /** Throws unless one of the secrets sealed this for this purpose. */
+  /** Throws unless this deployment sealed this for this purpose. */
   open(purpose: string, sealed: string): string {
-    const bytes = Buffer.from(sealed, 'base64url');
-    for (const key of this.#sealing) {
-      try {
-        const decipher = createDecipheriv('aes-256-gcm', key, bytes.subarray(0, NONCE_BYTES), {
-          authTagLength: TAG_BYTES,
-        })
-          .setAAD(Buffer.from(purpose))
-          .setAuthTag(bytes.subarray(-TAG_BYTES));
-        return Buffer.concat([
-          decipher.update(bytes.subarray(NONCE_BYTES, -TAG_BYTES)),
-          decipher.final(),
-        ]).toString();
-      } catch {
-        // It may have been sealed under the next secret.
-      }
-    }
-    throw new Error('None of the secrets opens this value.');
+    const text = decrypt(this.#sealing, purpose, sealed);
+    if (text === undefined) throw new Error('This value was not sealed by this deployment for this purpose.');
+    return text;
   }
 }
 
-function mac(key: Buffer | string, purpose: string, value: unknown): string {
+function derive(secret: string, use: string): Buffer {
+  return Buffer.from(hkdfSync('sha256', secret, 'holdpoint', use, 32));
+}
+
+function mac(key: Buffer, purpose: string, value: unknown): string {
   return createHmac('sha256', key)
     .update(canonical([purpose, value]))
     .digest()
     .toString('base64url', 0, 24);
+}
+
+function encrypt(key: Buffer, purpose: string, text: string): string {
+  const nonce = randomBytes(NONCE_BYTES);
+  const cipher = createCipheriv('aes-256-gcm', key, nonce).setAAD(Buffer.from(purpose));
+  return Buffer.concat([nonce, cipher.update(text), cipher.final(), cipher.getAuthTag()]).toString(
+    'base64url',
+  );
+}
+
+function decrypt(key: Buffer, purpose: string, sealed: string): string | undefined {
+  const bytes = Buffer.from(sealed, 'base64url');
+  try {
+    const decipher = createDecipheriv('aes-256-gcm', key, bytes.subarray(0, NONCE_BYTES), {
+      authTagLength: TAG_BYTES,
+    })
+      .setAAD(Buffer.from(purpose))
+      .setAuthTag(bytes.subarray(-TAG_BYTES));
+    return Buffer.concat([
+      decipher.update(bytes.subarray(NONCE_BYTES, -TAG_BYTES)),
+      decipher.final(),
+    ]).toString();
+  } catch {
+    return undefined;
+  }
 }

@@ -1,6 +1,7 @@
 import type { EventView } from '../contract/call.ts';
 import type { Instant } from '../core/call.ts';
 import type { CallEvent, DeploymentEvent } from '../core/events.ts';
+import type { UpkeepEvent } from '../core/upkeep.ts';
 import { isoTime } from '../core/view.ts';
 import type { Db } from './tables.ts';
 
@@ -9,7 +10,7 @@ export type RecordedEvent = CallEvent & { at: string; callId: string };
 export async function appendEvents(
   db: Db,
   callId: string | null,
-  events: readonly (CallEvent | DeploymentEvent)[],
+  events: readonly (CallEvent | DeploymentEvent | UpkeepEvent)[],
   now: Instant,
 ): Promise<void> {
   if (events.length === 0) return;
@@ -30,7 +31,7 @@ export async function appendEvents(
 export async function eventsOf(db: Db, callId: string): Promise<(RecordedEvent & EventView)[]> {
   const rows = await db
     .selectFrom('events')
-    .selectAll()
+    .select(['type', 'at', 'body', 'detail'])
     .where('call_id', '=', callId)
     .orderBy('seq')
     .execute();

@@ -63,6 +63,7 @@ export interface Tables extends SignInTables {
     comment: string | null;
     set_at: number;
   };
+  /** The columns from `position` on are filled in when the event joins the chain. Erasing clears `detail` and `salt`. */
   events: {
     seq: Generated<number>;
     call_id: string | null;
@@ -70,5 +71,9 @@ export interface Tables extends SignInTables {
     at: number;
     body: string;
     detail: string | null;
+    position: number | null;
+    hash: string | null;
+    detail_hash: string | null;
+    salt: string | null;
   };
 }

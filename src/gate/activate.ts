@@ -1,5 +1,6 @@
 import type { Instant } from '../core/call.ts';
-import type { Policy, Total } from '../policy/policy.ts';
+import type { Policy } from '../policy/policy.ts';
+import type { Total } from '../policy/totals.ts';
 import { appendEvents } from '../store/events.ts';
 import { readMeta, writeMeta } from '../store/meta.ts';
 import { makeActive } from '../store/policies.ts';

@@ -1,8 +1,11 @@
 import type { Json, JsonObject } from '../contract/json.ts';
-import type { WebhookType } from '../contract/webhook.ts';
 import type { Instant } from '../core/call.ts';
+import type { Webhook } from '../core/notices.ts';
 import type { Roster } from '../core/roster.ts';
 import type { Denial, Ruling } from '../core/ruling.ts';
+import type { Expression, Scope } from './cel/expression.ts';
+import type { Rule } from './rules.ts';
+import type { Term, Total } from './totals.ts';
 
 /** Everything that a policy is compiled from, so that any process can rebuild it from the store. */
 export interface PolicySource {
@@ -21,28 +24,10 @@ export interface Agent {
   actsFor?: string[];
 }
 
-export interface Webhook {
-  url: string;
-  secretEnv: string;
-  events: WebhookType[];
-  agent?: string;
-  links: boolean;
-}
-
-export interface Total {
+export interface Hold {
   name: string;
-  /** Changes whenever what is summed, or for how long, changes. Renaming the total keeps it. */
-  definition: string;
   tools: ReadonlySet<string>;
-  windowMs: number;
-}
-
-/** What one call adds to one total. */
-export interface Term {
-  total: Total;
-  /** The values of the total's `by`, as canonical JSON. */
-  group: string;
-  amount: number;
+  when: Expression;
 }
 
 export interface Asker {
@@ -70,8 +55,12 @@ export interface Policy {
   readonly roster: Roster;
   readonly agents: ReadonlyMap<string, Agent>;
   readonly totals: readonly Total[];
+  readonly rules: readonly Rule[];
+  readonly holds: readonly Hold[];
   readonly webhooks: readonly Webhook[];
 
+  /** What the expressions read of a call. */
+  scopeOf(question: Question, sums?: Sums): Scope;
   /** Why this agent may not use this tool for this tenant and user, if it may not. */
   forbids(asker: Asker): Denial | undefined;
   /** The call's term in every total that covers its tool, or only in the totals given. */

@@ -1,0 +1,77 @@
+import { createHash } from 'node:crypto';
+import { canonical } from '../contract/json.ts';
+import type { Toolbox } from '../tools/tool.ts';
+import { compileAgents, forbids } from './agents.ts';
+import { compilePeople } from './people.ts';
+import type { Hold, Policy, PolicySource } from './policy.ts';
+import { compileRules, firstMatch } from './rules.ts';
+import { type PolicyFile, policySchema } from './schema.ts';
+import { scopeMaker } from './scope.ts';
+import { suggest } from './suggest.ts';
+import { compileTotals, termsOf } from './totals.ts';
+import { Vocabulary } from './vocabulary.ts';
+import { YamlFile } from './yaml-file.ts';
+
+/** Throws a `PolicyError` that names every mistake by file and line. */
+export function compilePolicy(source: PolicySource, tools: Toolbox, fileName = 'holdpoint.yaml'): Policy {
+  const file = new YamlFile(fileName, source.text);
+  const written = file.read(policySchema);
+  const agentNames = Object.keys(written.agents);
+  const directory = compilePeople(file, written, source.peopleText);
+
+  // A total cannot read totals, and a rule can read those that cover its tool.
+  const totals = compileTotals(written.totals, new Vocabulary(file, tools, agentNames));
+  const totalsOf = byTool(tools, totals);
+  const vocabulary = new Vocabulary(file, tools, agentNames, (tool) => new Map(totalsOf(tool).map(({ name, type }) => [name, type])));
+
+  const agents = compileAgents(written.agents, vocabulary, directory);
+  const rules = compileRules(file, written.rules, vocabulary, directory);
+  const holds = compileHolds(written.holds, vocabulary);
+  checkWebhooks(file, written.webhooks, agentNames);
+  file.stopOnMistakes();
+
+  const { roster } = directory;
+  const [rulesOf, holdsOf, scopeOf] = [byTool(tools, rules), byTool(tools, holds), scopeMaker(tools, totals)];
+  return {
+    hash: createHash('sha256').update(canonical(source)).digest('hex'),
+    source,
+    roster,
+    agents,
+    totals,
+    rules,
+    holds,
+    webhooks: written.webhooks,
+    scopeOf,
+    forbids: (asker) => forbids(agents.get(asker.agent), asker, roster),
+    terms: (question, among = totalsOf(question.tool)) => (among.length ? termsOf(among, scopeOf(question)) : []),
+    rule: (question, sums) => firstMatch(rulesOf(question.tool), scopeOf(question, sums), roster),
+    hold(question, sums) {
+      const candidates = holdsOf(question.tool);
+      const scope = candidates.length ? scopeOf(question, sums) : undefined;
+      return scope && candidates.find(({ when }) => when.test(scope) !== false)?.name;
+    },
+  };
+}
+
+function byTool<T extends { tools: ReadonlySet<string> }>(tools: Toolbox, items: T[]): (tool: string) => T[] {
+  const index = new Map([...tools.keys()].map((name) => [name, items.filter((item) => item.tools.has(name))]));
+  return (tool) => index.get(tool) ?? [];
+}
+
+function compileHolds(entries: PolicyFile['holds'], vocabulary: Vocabulary): Hold[] {
+  return entries.map(({ name, tool, when }, index) => {
+    const tools = vocabulary.tools(tool, ['holds', index, 'tool']);
+    return { name, tools: new Set(tools.map((it) => it.name)), when: vocabulary.expression(when, ['holds', index, 'when'], tools, 'condition') };
+  });
+}
+
+function checkWebhooks(file: YamlFile, webhooks: PolicyFile['webhooks'], agents: string[]): void {
+  for (const [index, { url, agent, links }] of webhooks.entries()) {
+    const path = ['webhooks', index];
+    const { username, password } = new URL(url);
+    if (username || password) file.mistake([...path, 'url'], 'must hold no credentials. The receiver checks the signature instead.');
+    if (agent === undefined) continue;
+    if (!agents.includes(agent)) file.mistake([...path, 'agent'], `there is no agent "${agent}".${suggest(agent, agents)}`);
+    if (links) file.mistake([...path, 'links'], "an agent's own feed never carries review links, or the agent could approve its own calls.");
+  }
+}

@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import { isObject } from '../contract/json.ts';
+import { type Person, Roster } from '../core/roster.ts';
+import { REQUESTER } from '../core/ruling.ts';
+import { type PolicyFile, peopleSchema } from './schema.ts';
+import { suggest } from './suggest.ts';
+import { type Path, YamlFile } from './yaml-file.ts';
+
+/** The policy's people, and the names by which it may refer to them. */
+export interface Directory {
+  roster: Roster;
+  /** Notes a mistake unless this is a person or a group. */
+  expect(name: string, path: Path): void;
+}
+
+interface Listed {
+  person: Person;
+  file: YamlFile;
+  path: Path;
+}
+
+export function compilePeople(file: YamlFile, policy: PolicyFile, peopleText: string | undefined): Directory {
+  const listed = [...listedIn(file, ['people'], policy.people), ...listedElsewhere(policy.peopleFrom, peopleText)];
+  const groups = new Set([...policy.groups, ...listed.flatMap(({ person }) => person.groups)]);
+  if (groups.has(REQUESTER)) file.mistake(['people'], `no group may be named "${REQUESTER}".`);
+
+  // One human under two names would count twice towards a quorum.
+  const taken = new Map<string, string>();
+  for (const { person, file: source, path } of listed) {
+    const { name, email } = person;
+    if (name === REQUESTER) source.mistake(path, `no person may be named "${REQUESTER}".`);
+    if (groups.has(name)) source.mistake(path, `"${name}" is also a group, and people and groups share their names.`);
+    for (const identity of new Set([name.toLowerCase(), email])) {
+      if (taken.has(identity)) source.mistake(path, `"${identity}" already belongs to ${taken.get(identity)}.`);
+      taken.set(identity, name);
+    }
+  }
+  listed.find((it) => it.file !== file)?.file.stopOnMistakes();
+
+  const names = new Set([...groups, ...listed.map(({ person }) => person.name)]);
+  return {
+    roster: new Roster(listed.map(({ person }) => person)),
+    expect(name, path) {
+      if (!names.has(name)) file.mistake(path, `"${name}" is neither a person nor a group.${suggest(name, names)}`);
+    },
+  };
+}
+
+/** That file holds what `people` would, with or without the key. */
+function listedElsewhere(name: string | undefined, text = ''): Listed[] {
+  if (name === undefined) return [];
+  const file = new YamlFile(name, text);
+  const { content } = file;
+  return isObject(content) && isObject(content.people) && !('email' in content.people)
+    ? listedIn(file, ['people'], file.read(z.strictObject({ people: peopleSchema })).people)
+    : listedIn(file, [], file.read(peopleSchema));
+}
+
+function listedIn(file: YamlFile, path: Path, people: PolicyFile['people']): Listed[] {
+  return Object.entries(people).map(([name, entry]) => ({ person: { name, ...entry }, file, path: [...path, name] }));
+}

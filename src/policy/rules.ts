@@ -1,0 +1,93 @@
+import { milliseconds } from '../contract/duration.ts';
+import type { Roster } from '../core/roster.ts';
+import { deny, type Editable, type Ruling, type Stage } from '../core/ruling.ts';
+import { holdsSecret } from '../tools/secrets.ts';
+import type { Tool } from '../tools/tool.ts';
+import { type Expression, Fault, type Scope } from './cel/expression.ts';
+import { fieldsOf, shapeOf } from './cel/shape.ts';
+import type { Directory } from './people.ts';
+import type { RuleEntry } from './schema.ts';
+import { compileStage, resolveStage, type StagePlan } from './stages.ts';
+import { suggest } from './suggest.ts';
+import type { Vocabulary } from './vocabulary.ts';
+import type { Path, YamlFile } from './yaml-file.ts';
+
+export interface Rule {
+  name: string;
+  line: number;
+  tools: ReadonlySet<string>;
+  when?: Expression;
+  outcome: Ruling['kind'];
+  reason?: string;
+  expiresAfterMs: number;
+  editable: Editable;
+  stages: StagePlan[];
+}
+
+export function compileRules(file: YamlFile, entries: RuleEntry[], vocabulary: Vocabulary, directory: Directory): Rule[] {
+  const names = new Set<string>();
+  return entries.map((entry, index) => {
+    const path = ['rules', index];
+    const { name = `rule ${index + 1}`, then: outcome, reason, editable = {}, stages = [] } = entry;
+    if (names.has(name)) file.mistake([...path, 'name'], `another rule is named "${name}", so the audit trail could not tell them apart.`);
+    names.add(name);
+    if (outcome === 'review' && !entry.stages) file.mistake(path, 'a review needs `stages`.');
+    for (const key of ['stages', 'editable'] as const) {
+      if (outcome !== 'review' && entry[key]) file.mistake([...path, key], `has no effect with "then: ${outcome}". Did you mean "then: review"?`);
+    }
+
+    const tools = vocabulary.tools(entry.tool, [...path, 'tool']);
+    for (const tool of tools) checkEditable(file, [...path, 'editable'], editable, tool);
+    return {
+      name,
+      line: file.lineOf(path),
+      tools: new Set(tools.map((tool) => tool.name)),
+      when: entry.when === undefined ? undefined : vocabulary.expression(entry.when, [...path, 'when'], tools, 'condition'),
+      outcome,
+      reason,
+      expiresAfterMs: milliseconds(entry.expiresAfter ?? '3d'),
+      editable,
+      stages: stages.map((stage, at) => compileStage(stage, [...path, 'stages', at], tools, vocabulary, directory)),
+    };
+  });
+}
+
+/** The answer of the first of a tool's rules that matches. One that cannot be evaluated denies. */
+export function firstMatch(rules: readonly Rule[], scope: Scope, roster: Roster): Ruling {
+  for (const rule of rules) {
+    const matches = rule.when?.test(scope) ?? true;
+    if (matches instanceof Fault) return faulted(rule, matches);
+    if (matches) return rulingOf(rule, scope, roster);
+  }
+  return deny('no_rule', 'No rule allows it.');
+}
+
+function rulingOf(rule: Rule, scope: Scope, roster: Roster): Ruling {
+  const { name, outcome, reason, when, expiresAfterMs, editable } = rule;
+  if (outcome === 'allow') return { kind: 'allow', rule: name, expiresAfterMs };
+  if (outcome === 'deny') return deny('denied_by_rule', reason?.replace(/[^.!?]$/, '$&.') ?? `The rule "${name}" forbids it.`, name);
+
+  const stages: Stage[] = [];
+  for (const plan of rule.stages) {
+    const stage = resolveStage(plan, scope, roster);
+    if (stage instanceof Fault) return faulted(rule, stage);
+    stages.push(stage);
+  }
+  const why = reason ?? (when ? `It asks when ${when.text}` : 'It asks about every such call that no earlier rule decides.');
+  return { kind: 'review', rule: name, why, expiresAfterMs, stages, editable };
+}
+
+function faulted({ name }: Rule, { why }: Fault): Ruling {
+  return deny('rule_error', `The rule "${name}" could not be evaluated: ${why}.`, name);
+}
+
+function checkEditable(file: YamlFile, path: Path, editable: Editable, { name, inputSchema }: Tool): void {
+  for (const [field, freedom] of Object.entries(editable)) {
+    const fields = fieldsOf(shapeOf(inputSchema, { nullable: false }));
+    const shape = fields?.get(field);
+    const place = [...path, field];
+    if (fields && !shape) file.mistake(place, `${name} has no such argument.${suggest(field, fields.keys())}`);
+    else if (holdsSecret(inputSchema, field)) file.mistake(place, 'a secret field is never editable.');
+    else if (shape && freedom === 'decrease' && shape !== 'int' && shape !== 'double') file.mistake(place, 'only a number can be decreased.');
+  }
+}

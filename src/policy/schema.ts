@@ -1,0 +1,103 @@
+import { z } from 'zod';
+import { durationSchema } from '../contract/duration.ts';
+import { webhookTypeSchema } from '../contract/webhook.ts';
+
+export const NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_.@+/:' -]{0,127}$/u;
+
+const name = z.string().regex(NAME, 'expected a name of letters, digits, spaces and _ . @ + / : -');
+const label = z.string().min(1).max(200);
+const expression = z.union([z.string().min(1), z.number(), z.boolean()], 'expected a CEL expression');
+
+function oneOrMore<T extends z.ZodType>(item: T): z.ZodUnion<readonly [T, z.ZodArray<T>]> {
+  return z.union([item, z.array(item).min(1, 'expected at least one')]);
+}
+
+const tools = oneOrMore(z.string().min(1)).describe('A tool, a glob such as "billing_*", or a list of them');
+const approvers = oneOrMore(z.union([name, z.strictObject({ expr: expression })])).describe(
+  'People, groups, "requester", or { expr: CEL } giving names',
+);
+const tenants = z.array(name).min(1, 'expected at least one').default(['default']);
+
+export const peopleSchema = z.record(
+  name,
+  z.strictObject({
+    // A comma or a bracket here would add a recipient.
+    email: z.string().trim().toLowerCase().regex(/^[^\s@,;<>()"\\]+@[^\s@,;<>()"\\]+$/, 'expected one email address'),
+    groups: z.array(name).default([]),
+    tenants,
+    admin: z.boolean().default(false).describe('Sees, cancels, settles and pauses. Approves nothing'),
+    auditor: z.boolean().default(false).describe('Reads every call of their tenants'),
+  }),
+);
+
+const agent = z.strictObject({
+  tools: z.array(z.string().min(1)).describe('Names or globs. Any other tool is denied'),
+  tenants,
+  maxOpen: z.int().positive().default(500).describe('The most calls that may be open at once'),
+  actsFor: oneOrMore(name).optional().describe('Who may be the `user`, which is then required'),
+});
+
+const total = z.strictObject({
+  tool: tools,
+  sum: expression.describe('What each call adds. 1 counts calls'),
+  by: z.union([expression, z.array(expression)]).default([]).describe('A separate total for each value of these'),
+  window: durationSchema,
+});
+
+const stage = z.strictObject({
+  from: approvers,
+  except: approvers.optional(),
+  need: z.int().positive().default(1),
+  notify: z
+    .array(z.string().regex(/^(email|slack|[CG][A-Z0-9]{2,30})$/, 'expected email, slack, or a Slack channel id such as C0123ABCD'))
+    .optional()
+    .describe('Default: email, and Slack when it is set up'),
+  requireSignIn: z.boolean().default(false).describe('A review link alone is not enough'),
+  remindEvery: durationSchema.optional(),
+  escalate: z.strictObject({ after: durationSchema, to: approvers }).optional(),
+});
+
+const rule = z.strictObject({
+  name: label.optional(),
+  tool: tools,
+  when: expression.optional().describe('CEL over args, facts, totals, tool, agent, user, tenant, context and now'),
+  // biome-ignore lint/suspicious/noThenProperty: it is the policy's own word, and never a function.
+  then: z.enum(['allow', 'deny', 'review']),
+  reason: z.string().min(1).max(1000).optional().describe('Told to the model on deny, and to people on review'),
+  expiresAfter: durationSchema.optional().describe('Default: 3d'),
+  editable: z.record(z.string(), z.enum(['any', 'decrease'])).optional(),
+  stages: z.array(stage).min(1, 'expected at least one').optional(),
+});
+
+const hold = z.strictObject({ name: label, tool: tools.default('*'), when: expression });
+
+const webhook = z.strictObject({
+  url: z.url({ protocol: /^https?$/, error: 'expected an http:// or https:// URL' }),
+  secretEnv: z.string().regex(/^[A-Za-z_]\w*$/, 'expected the name of an environment variable'),
+  events: z.array(webhookTypeSchema).min(1, 'expected at least one').default(webhookTypeSchema.options),
+  agent: name.optional().describe("Only this agent's calls"),
+  links: z.boolean().default(false).describe("Adds each approver's review link"),
+});
+
+export const policySchema = z
+  .strictObject({
+    people: peopleSchema.default({}),
+    peopleFrom: z.string().min(1).optional().describe('A YAML or JSON file of more people'),
+    groups: z.array(name).default([]).describe('Groups that rules may name even while they have no members'),
+    agents: z.record(name, agent).default({}),
+    totals: z.record(z.string().regex(/^[A-Za-z]\w*$/, 'expected letters, digits and "_"'), total).default({}),
+    rules: z.array(rule).default([]).describe('The first match decides. No match denies'),
+    holds: z.array(hold).default([]).describe('While one is true, cleared calls wait'),
+    webhooks: z.array(webhook).default([]),
+  })
+  .meta({ title: 'holdpoint.yaml' });
+
+export type PolicyFile = z.output<typeof policySchema>;
+export type RuleEntry = z.output<typeof rule>;
+export type StageEntry = z.output<typeof stage>;
+export type ExpressionEntry = z.output<typeof expression>;
+
+/** For editors. */
+export function policyJsonSchema(): object {
+  return z.toJSONSchema(policySchema, { io: 'input', target: 'draft-7' });
+}

@@ -1,0 +1,26 @@
+import type { Toolbox } from '../tools/tool.ts';
+import type { Scope } from './cel/expression.ts';
+import { celValue, shapeOf } from './cel/shape.ts';
+import type { Question, Sums } from './policy.ts';
+import type { Total } from './totals.ts';
+
+/** Returns the function that turns a call into what expressions read. */
+export function scopeMaker(tools: Toolbox, totals: readonly Total[]): (question: Question, sums?: Sums) => Scope {
+  const present = { nullable: false };
+  const shapes = new Map(
+    [...tools].map(([name, { inputSchema, facts }]) => [name, { args: shapeOf(inputSchema, present), facts: facts && shapeOf(facts.jsonSchema, present) }]),
+  );
+  const types = new Map(totals.map(({ name, type }) => [name, type]));
+
+  return ({ tool, agent, tenant, user = '', args, facts = {}, context = {}, now }, sums = {}) => ({
+    tool,
+    agent,
+    tenant,
+    user: user.includes('@') ? user.trim().toLowerCase() : user,
+    args: celValue(args, shapes.get(tool)?.args),
+    facts: celValue(facts, shapes.get(tool)?.facts),
+    totals: celValue(sums, { fields: types }),
+    context: celValue(context),
+    now: new Date(now),
+  });
+}

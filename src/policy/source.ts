@@ -1,0 +1,28 @@
+import { readFile } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
+import { parseDocument } from 'yaml';
+import type { PolicySource } from './policy.ts';
+import { PolicyError } from './yaml-file.ts';
+
+export async function readPolicySource(file: string): Promise<PolicySource> {
+  const text = await readText(file);
+  const people = peopleFileOf(file, text);
+  return people === undefined ? { text } : { text, peopleText: await readText(people) };
+}
+
+/** The file that a policy's `peopleFrom` names. */
+export function peopleFileOf(file: string, text: string): string | undefined {
+  const named = text.includes('peopleFrom') ? parseDocument(text).get('peopleFrom') : undefined;
+  return typeof named === 'string' && named ? resolve(dirname(file), named) : undefined;
+}
+
+/** The same text, and so the same hash, however the file was saved. */
+export async function readText(file: string): Promise<string> {
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(await readFile(file)).replaceAll('\r\n', '\n');
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    const why = { ENOENT: 'there is no such file.', ERR_ENCODING_INVALID_ENCODED_DATA: 'it is not UTF-8. Save it as UTF-8.' };
+    throw new PolicyError(`${file}: ${why[code as keyof typeof why] ?? message}`);
+  }
+}

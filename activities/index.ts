@@ -1,6 +1,6 @@
+import type { Senders } from '../src/channels/sender.ts';
 import type { Gate } from '../src/gate/gate.ts';
 import { execute, look, type Plan, plan } from '../src/gate/progress.ts';
-import { type ChannelSettings, openChannels } from './channels.ts';
 import { createDeliver } from './deliver.ts';
 import { guarded, heartbeating } from './guard.ts';
 
@@ -12,19 +12,16 @@ export interface Activities {
   observeAndRecord(callId: string): Promise<void>;
 }
 
-export function createActivities(outer: Gate, settings: ChannelSettings): { activities: Activities; close(): Promise<void> } {
-  const channels = openChannels(settings, outer.log);
+export function createActivities(gate: Gate, senders: Senders): Activities {
+  const { log } = gate;
+  const deliver = createDeliver(senders);
   // A workflow checks its call again after each step, so it need not be woken by its own changes.
-  const gateOf = (own: string): Gate => ({ ...outer, wake: (callId) => callId === own || outer.wake(callId) });
-  const deliver = createDeliver(channels.senders);
+  const gateOf = (own: string): Gate => ({ ...gate, wake: (callId) => callId === own || gate.wake(callId) });
 
   return {
-    activities: {
-      check: (callId) => guarded(outer.log, callId, () => plan(gateOf(callId), callId)),
-      deliver: (callId, id) => guarded(outer.log, callId, () => heartbeating(deliver(outer, callId, id))),
-      checkAgainRunAndRecord: (callId) => guarded(outer.log, callId, () => heartbeating(execute(gateOf(callId), callId))),
-      observeAndRecord: (callId) => guarded(outer.log, callId, () => heartbeating(look(gateOf(callId), callId))),
-    },
-    close: channels.close,
+    check: (callId) => guarded(log, callId, () => plan(gateOf(callId), callId)),
+    deliver: (callId, id) => guarded(log, callId, () => heartbeating(deliver(gate, callId, id))),
+    checkAgainRunAndRecord: (callId) => guarded(log, callId, () => heartbeating(execute(gateOf(callId), callId))),
+    observeAndRecord: (callId) => guarded(log, callId, () => heartbeating(look(gateOf(callId), callId))),
   };
 }

@@ -5,11 +5,11 @@ import { VERSION } from '../contract/version.ts';
 import type { Gate } from '../gate/gate.ts';
 import { adminRoutes } from './admin-routes.ts';
 import { agentRoutes } from './agent-routes.ts';
-import { requireKey } from './bearer.ts';
+import { limitRate, requireKey } from './bearer.ts';
 import { callRoutes } from './call-routes.ts';
 
 /** `/v1`, and `/openapi.json` to describe it. */
-export async function apiDoor(app: FastifyInstance, { gate }: { gate: Gate }): Promise<void> {
+export async function apiDoor(app: FastifyInstance, { gate, rateLimit }: { gate: Gate; rateLimit: number }): Promise<void> {
   await app.register(swagger, {
     openapi: {
       openapi: '3.1.0',
@@ -30,6 +30,7 @@ export async function apiDoor(app: FastifyInstance, { gate }: { gate: Gate }): P
       scope.setSerializerCompiler(() => JSON.stringify);
       acceptJsonOnly(scope);
       requireKey(scope, gate);
+      await limitRate(scope, rateLimit);
       scope.addHook('onSend', async (_request, reply) => void reply.header('cache-control', 'no-store'));
       for (const add of [agentRoutes, callRoutes, adminRoutes]) add(scope.withTypeProvider<ZodTypeProvider>(), gate);
     },

@@ -1,7 +1,9 @@
+import rateLimit from '@fastify/rate-limit';
+import { MINUTE } from '../contract/duration.ts';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { Gate } from '../gate/gate.ts';
 import { authenticate } from '../gate/keys.ts';
-import type { Principal } from '../gate/principal.ts';
+import { nameOf, type Principal } from '../gate/principal.ts';
 
 declare module 'fastify' {
   interface FastifyRequest {
@@ -15,6 +17,16 @@ export function requireKey(scope: FastifyInstance, gate: Gate): void {
   scope.decorateRequest('principal');
   scope.addHook('onRequest', async (request) => {
     request.principal = await authenticate(gate, bearerOf(request), request.headers['user-agent'] === 'holdpoint-cli' ? 'cli' : 'api');
+  });
+}
+
+/** Counts by the key's holder, in this process. */
+export async function limitRate(scope: FastifyInstance, perMinute: number): Promise<void> {
+  await scope.register(rateLimit, {
+    max: perMinute,
+    timeWindow: MINUTE,
+    hook: 'preParsing',
+    keyGenerator: ({ principal }) => `${principal.kind} ${nameOf(principal)}`,
   });
 }
 

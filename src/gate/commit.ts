@@ -104,10 +104,13 @@ export function noSuchCall(): Refusal {
 
 /** Best effort, after the commit: whatever is lost here, a sweep or a held call's own timer makes good. */
 function spreadWord(gate: Gate, { before, call, events, queued }: Saved): void {
+  gate.witness({ call, events });
   if (call === before) return;
   if (queued || concernsWorkflow(before, call)) gate.wake(call.id);
   if (events.length === 0) return;
   gate.store.announce(call.id);
+  // Reads are too many to log, and the audit trail has them.
+  gate.log[call.effect === 'read' ? 'debug' : 'info']({ callId: call.id, status: call.state.status }, events.map(({ type }) => type).join(', '));
   if (call.subjectKey && before && holdsSubject(before) && !holdsSubject(call)) {
     nextInQueue(gate.store.db, call.subjectKey)
       .then((next) => (next ? commit(gate, next, { type: 'release' }) : undefined))

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import type { Change } from '../core/change.ts';
 import type { Store } from '../store/store.ts';
 import type { Toolbox } from '../tools/tool.ts';
 import type { Rulebook } from './rulebook.ts';
@@ -15,6 +16,8 @@ export interface Gate {
   readonly waiters: Waiters;
   /** Asks a call's workflow to look at the store. Returns at once; the sweeper makes up for a failure. */
   readonly wake: (callId: string) => void;
+  /** Is shown each change after it has committed. */
+  readonly witness: (change: Change) => void;
   /** Without a slash at the end. */
   readonly publicUrl: string;
   /** Whether Slack is set up. */

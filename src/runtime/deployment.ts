@@ -8,7 +8,7 @@ import { Vault } from '../gate/vault.ts';
 import { Waiters } from '../gate/waiters.ts';
 import { compilePolicy } from '../policy/compile.ts';
 import type { Policy } from '../policy/policy.ts';
-import { readPolicySource } from '../policy/source.ts';
+import { peopleFileOf, readPolicySource } from '../policy/source.ts';
 import { establishMeta } from '../store/meta.ts';
 import { openStore } from '../store/open.ts';
 import type { Store } from '../store/store.ts';
@@ -18,6 +18,12 @@ import type { Settings } from './settings.ts';
 
 export async function loadPolicy({ policyFile }: Settings, tools: Toolbox): Promise<Policy> {
   return compilePolicy(await readPolicySource(policyFile), tools);
+}
+
+/** Lets each tool refuse to start, and tells it what it must never reach. */
+export async function openTools({ dir, dataDir, policyFile, toolsFile, envFile }: Settings, tools: Toolbox, { source }: Policy): Promise<void> {
+  const protectedPaths = [dataDir, policyFile, toolsFile, envFile, peopleFileOf(policyFile, source.text) ?? []].flat();
+  for (const tool of tools.values()) await tool.open?.({ dir, protectedPaths });
 }
 
 export function prepareDataDir({ dir, dataDir, policyFile }: Settings): void {
@@ -54,6 +60,7 @@ export async function openGate(settings: Settings, { store, tools, policy, log, 
     rulebook: new Rulebook(store.db, tools, policy),
     waiters: new Waiters(),
     wake,
+    witness: () => {},
     publicUrl: settings.publicUrl,
     slack: settings.slack !== undefined,
     credentials: [...new Set([...secrets, ...credentialsIn(process.env)])],

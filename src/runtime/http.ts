@@ -1,5 +1,4 @@
 import Fastify, { type FastifyBaseLogger, type FastifyInstance } from 'fastify';
-import { apiDoor } from '../api/api.ts';
 import { sendProblem } from '../api/problems.ts';
 import { Refusal } from '../contract/errors.ts';
 import { LIMITS } from '../contract/limits.ts';
@@ -7,32 +6,42 @@ import type { Gate } from '../gate/gate.ts';
 import { type Probes, readiness } from './readiness.ts';
 import type { Settings } from './settings.ts';
 
-/** Every door, on one port. */
-export async function listen(gate: Gate, settings: Settings, probes: Probes): Promise<FastifyInstance> {
+/** A server that has no doors yet, and says only how it is. */
+export function createHttp({ log }: Gate, { trustProxy }: Settings, probes: Probes): FastifyInstance {
   const app = Fastify({
-    loggerInstance: gate.log as FastifyBaseLogger,
+    loggerInstance: log as FastifyBaseLogger,
     // A URL can be a review link.
     disableRequestLogging: true,
     bodyLimit: LIMITS.bodyBytes,
     routerOptions: { maxParamLength: 1000 },
     requestTimeout: 30_000,
+    trustProxy,
     frameworkErrors: (_error, request, reply) => sendProblem(new Refusal('invalid_request', 'The URL is malformed.'), request, reply),
   });
   app.setErrorHandler(sendProblem);
-  app.setNotFoundHandler((request, reply) =>
-    sendProblem(new Refusal('not_found', 'There is no such route. /openapi.json lists them.'), request, reply),
-  );
+  app.setNotFoundHandler((request, reply) => sendProblem(new Refusal('not_found', 'There is no such route. /openapi.json lists them.'), request, reply));
 
   app.get('/healthz', async () => ({ status: 'ok' }));
   app.get('/readyz', async (_request, reply) => {
     const report = await readiness(probes);
     return reply.code(report.ready ? 200 : 503).send(report);
   });
-  await app.register(apiDoor, { gate });
-
-  await app.listen({ host: settings.host, port: settings.port }).catch((error) => {
-    if (error.code !== 'EADDRINUSE') throw error;
-    throw new Error(`Port ${settings.port} on ${settings.host} is in use. Set HOLDPOINT_PORT to another.`);
-  });
   return app;
+}
+
+export async function listen(app: FastifyInstance, { host, port }: Settings): Promise<void> {
+  await app.listen({ host, port, listenTextResolver: (address) => `listening on ${address}` }).catch((error) => {
+    if (error.code !== 'EADDRINUSE') throw error;
+    throw new Error(`Port ${port} on ${host} is in use. Set HOLDPOINT_PORT to another.`);
+  });
+}
+
+/** Answers the requests in progress. A client that keeps its connection open after that is not waited for. */
+export async function closeHttp(app: FastifyInstance): Promise<void> {
+  const reaper = setInterval(() => app.server.closeIdleConnections(), 50);
+  const limit = setTimeout(() => app.server.closeAllConnections(), 10_000);
+  await app.close().finally(() => {
+    clearInterval(reaper);
+    clearTimeout(limit);
+  });
 }

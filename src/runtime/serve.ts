@@ -1,21 +1,29 @@
 import type { Logger } from 'pino';
+import { openChannels } from '../../activities/channels.ts';
 import { createActivities } from '../../activities/index.ts';
 import { SECOND } from '../contract/duration.ts';
 import { Refusal } from '../contract/errors.ts';
 import { activate } from '../gate/activate.ts';
+import { isAnyWorkerPolling, noteWorker, WORKER_PULSE_MS } from '../gate/backlog.ts';
 import type { Gate } from '../gate/gate.ts';
 import { nudgeWaiters } from '../gate/sweep.ts';
-import { loadPolicy, openDeploymentStore, openGate, prepareDataDir } from './deployment.ts';
+import { startSealer } from './audit-sealer.ts';
+import { loadPolicy, openDeploymentStore, openGate, openTools, prepareDataDir } from './deployment.ts';
+import { addDoors } from './doors.ts';
 import { lockFolder } from './folder-lock.ts';
-import { listen } from './http.ts';
+import { closeHttp, createHttp, listen } from './http.ts';
+import { createMetrics } from './metrics.ts';
 import { checkSettingsOf, reloadOnChange } from './reload.ts';
 import { repeat } from './repeat.ts';
 import type { Settings } from './settings.ts';
 import { startSweeper } from './sweeper.ts';
-import { startEmbeddedTemporal } from './temporal-server.ts';
+import { startEmbeddedTemporal } from './temporal/embedded.ts';
+import type { TemporalSettings } from './temporal/target.ts';
+import { createWaker } from './temporal/waker.ts';
+import type { RunningWorker } from './temporal/worker.ts';
 import { closeTools, loadTools } from './toolbox.ts';
-import { createWaker } from './waker.ts';
-import { startWorker } from './worker.ts';
+
+export type Role = 'all' | 'api' | 'worker';
 
 export interface Server {
   gate: Gate;
@@ -23,7 +31,9 @@ export interface Server {
   stop(): Promise<void>;
 }
 
-export async function serve(settings: Settings, log: Logger): Promise<Server> {
+type OnStop = (stop: () => unknown) => void;
+
+export async function serve(settings: Settings, log: Logger, role: Role = 'all'): Promise<Server> {
   const stops: (() => unknown)[] = [];
   async function stop(): Promise<void> {
     for (const next of stops.splice(0).reverse()) {
@@ -31,64 +41,85 @@ export async function serve(settings: Settings, log: Logger): Promise<Server> {
     }
   }
   try {
-    return { gate: await start(settings, log, (next) => stops.push(next)), stop };
+    return { gate: await start(settings, log, role, (next) => stops.push(next)), stop };
   } catch (error) {
     await stop();
     throw error;
   }
 }
 
-async function start(settings: Settings, log: Logger, onStop: (stop: () => unknown) => void): Promise<Gate> {
-  const { dir, dataDir, policyFile, toolsFile, envFile } = settings;
-  if (!settings.databaseUrl || !settings.temporal) {
-    prepareDataDir(settings);
-    const lock = lockFolder(dataDir);
-    onStop(() => lock.release());
+async function start(settings: Settings, log: Logger, role: Role, onStop: OnStop): Promise<Gate> {
+  const shared = settings.databaseUrl !== undefined && settings.temporal !== undefined;
+  if (role !== 'all' && !shared) {
+    throw new Error(`--role ${role} is for several processes that share PostgreSQL and Temporal. Set HOLDPOINT_DATABASE_URL and TEMPORAL_ADDRESS.`);
   }
+  if (!shared) {
+    prepareDataDir(settings);
+    onStop(lockFolder(settings.dataDir));
+  }
+  const temporal = temporalFor(settings, log, onStop);
 
-  const tools = await loadTools(toolsFile);
+  const tools = await loadTools(settings.toolsFile);
   onStop(() => closeTools(tools));
   const policy = await loadPolicy(settings, tools);
   checkSettingsOf(policy);
-  for (const tool of tools.values()) await tool.open?.({ dir, protectedPaths: [dataDir, policyFile, toolsFile, envFile] });
+  await openTools(settings, tools, policy);
 
   const store = await openDeploymentStore(settings);
   onStop(() => store.close());
   const opened = await openGate(settings, { store, tools, policy, log });
+  const channels = await openChannels(settings);
+  onStop(channels.close);
+  const { startWorker } = role === 'api' ? { startWorker: undefined } : await import('./temporal/worker.ts');
 
-  let temporal = settings.temporal;
-  if (!temporal) {
-    const embedded = await startEmbeddedTemporal({ dataDir, log });
-    onStop(() => embedded.stop());
-    temporal = { address: embedded.address, namespace: 'default' };
-  }
-  const target = { ...temporal, taskQueue: `holdpoint-${opened.deploymentId}` };
+  const target = { ...(await temporal), taskQueue: `holdpoint-${opened.deploymentId}` };
   const waker = createWaker(target, log);
-  onStop(() => waker.close());
-
-  const gate: Gate = { ...opened, wake: waker.wake };
+  onStop(waker.close);
+  const metrics = createMetrics(opened);
+  const gate: Gate = { ...opened, wake: waker.wake, witness: metrics.witness };
   await activate(gate, policy);
-  onStop(reloadOnChange(gate, policyFile, policy));
+  onStop(reloadOnChange(gate, settings.policyFile, policy));
   onStop(startSweeper(gate, waker));
+  onStop(startSealer(gate));
 
-  const { activities, close } = createActivities(gate, settings);
-  onStop(close);
-  const worker = startWorker(target, activities, log);
-  onStop(() => worker.stop());
+  const worker = startWorker?.(target, createActivities(gate, channels.senders), log);
+  if (worker) onStop(worker.stop);
+  if (worker && shared) onStop(repeat('saying that the worker is polling', WORKER_PULSE_MS, log, () => pulse(gate, worker)));
 
-  onStop(store.listen((callId) => gate.waiters.nudge(callId)));
-  onStop(repeat('looking after waiting requests', 2 * SECOND, log, () => nudgeWaiters(gate)));
-  const app = await listen(gate, settings, {
+  const app = createHttp(gate, settings, {
     store: () => store.moment(store.db),
     policy: () => gate.rulebook.active(),
-    temporal: () => waker.ping(),
+    temporal: waker.ping,
     async worker() {
-      if (!worker.polling) throw new Refusal('not_ready', 'No worker is polling.');
+      if (!(worker ? worker.polling : await isAnyWorkerPolling(store))) throw new Refusal('not_ready', 'No worker is polling.');
     },
   });
+  metrics.mount(app, settings.metricsToken);
+  if (role !== 'worker') {
+    await addDoors(app, gate, settings, channels);
+    onStop(store.listen((callId) => gate.waiters.nudge(callId)));
+    onStop(repeat('looking after waiting requests', 2 * SECOND, log, () => nudgeWaiters(gate)));
+  }
   onStop(() => {
     gate.waiters.close();
-    return app.close();
+    return closeHttp(app);
   });
+  await listen(app, settings);
   return gate;
+}
+
+/** The embedded server starts while the rest is loading. */
+function temporalFor({ temporal, dataDir }: Settings, log: Logger, onStop: OnStop): Promise<TemporalSettings> {
+  if (temporal) return Promise.resolve(temporal);
+  const embedded = startEmbeddedTemporal(dataDir, log);
+  const reachable = embedded.then(({ address }) => ({ address, namespace: 'default' }));
+  // A failure is reported where it is awaited.
+  reachable.catch(() => {});
+  onStop(async () => (await embedded.catch(() => undefined))?.stop());
+  return reachable;
+}
+
+async function pulse(gate: Gate, worker: RunningWorker): Promise<void> {
+  await gate.rulebook.active();
+  if (worker.polling) await noteWorker(gate.store);
 }

@@ -4,6 +4,7 @@ import { parseEnv } from 'node:util';
 import { z } from 'zod';
 import type { ChannelSettings } from '../../activities/channels.ts';
 import type { OidcSettings } from '../web/door.ts';
+import { type TemporalSettings, temporalSettings } from './temporal/target.ts';
 
 const secret = z.string().min(32, 'expected at least 32 characters, such as the output of "openssl rand -hex 32"');
 
@@ -30,9 +31,12 @@ const environmentSchema = z.object({
   HOLDPOINT_OIDC_ISSUER: z.url().optional(),
   HOLDPOINT_OIDC_CLIENT_ID: z.string().optional(),
   HOLDPOINT_OIDC_CLIENT_SECRET: z.string().optional(),
-  TEMPORAL_ADDRESS: z.string().optional(),
-  TEMPORAL_NAMESPACE: z.string().default('default'),
-});
+  HOLDPOINT_TRUST_PROXY: z.string().optional(),
+  HOLDPOINT_RATE_LIMIT: z.coerce.number('expected requests a minute').int().positive().default(120_000),
+  HOLDPOINT_METRICS_TOKEN: z.string().optional(),
+})
+.refine((env) => !env.SLACK_BOT_TOKEN || env.SLACK_SIGNING_SECRET || env.SLACK_APP_TOKEN, { path: ['SLACK_BOT_TOKEN'], error: 'also needs SLACK_SIGNING_SECRET or SLACK_APP_TOKEN, to hear clicks' })
+.refine((env) => !env.HOLDPOINT_OIDC_ISSUER === !env.HOLDPOINT_OIDC_CLIENT_ID, { path: ['HOLDPOINT_OIDC_ISSUER'], error: 'goes together with HOLDPOINT_OIDC_CLIENT_ID' });
 
 export interface Settings extends ChannelSettings {
   dir: string;
@@ -51,7 +55,12 @@ export interface Settings extends ChannelSettings {
   /** When absent, sign-in is by emailed link. */
   oidc?: OidcSettings;
   /** When absent, the embedded server. */
-  temporal?: { address: string; namespace: string };
+  temporal?: TemporalSettings;
+  /** The addresses of the proxies whose `X-Forwarded-For` is believed. */
+  trustProxy?: string;
+  /** Requests a minute, for each agent or person. */
+  rateLimit: number;
+  metricsToken?: string;
 }
 
 /** Adds a deployment's `.env` to the environment, where its tools look too. What is set already wins. */
@@ -85,7 +94,10 @@ export function readSettings(folder: string): Settings {
     secret: env.HOLDPOINT_SECRET,
     previousSecrets: env.HOLDPOINT_PREVIOUS_SECRETS,
     logLevel: env.HOLDPOINT_LOG_LEVEL,
-    temporal: env.TEMPORAL_ADDRESS ? { address: env.TEMPORAL_ADDRESS, namespace: env.TEMPORAL_NAMESPACE } : undefined,
+    temporal: temporalSettings(process.env),
+    trustProxy: env.HOLDPOINT_TRUST_PROXY,
+    rateLimit: env.HOLDPOINT_RATE_LIMIT,
+    metricsToken: env.HOLDPOINT_METRICS_TOKEN,
     slack: env.SLACK_BOT_TOKEN ? { botToken: env.SLACK_BOT_TOKEN, signingSecret: env.SLACK_SIGNING_SECRET, appToken: env.SLACK_APP_TOKEN, apiUrl: env.SLACK_API_URL } : undefined,
     oidc: env.HOLDPOINT_OIDC_ISSUER ? { issuer: env.HOLDPOINT_OIDC_ISSUER, clientId: env.HOLDPOINT_OIDC_CLIENT_ID ?? '', clientSecret: env.HOLDPOINT_OIDC_CLIENT_SECRET } : undefined,
     mail: { url: env.HOLDPOINT_SMTP_URL, from: env.HOLDPOINT_MAIL_FROM, outbox: join(dataDir, 'mail') },

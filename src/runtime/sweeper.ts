@@ -2,7 +2,7 @@ import { SECOND } from '../contract/duration.ts';
 import type { Gate } from '../gate/gate.ts';
 import { resumeSweeping, sweep } from '../gate/sweep.ts';
 import { repeat } from './repeat.ts';
-import type { Waker } from './waker.ts';
+import type { Waker } from './temporal/waker.ts';
 
 /** Returns its stop. */
 export function startSweeper(gate: Gate, waker: Pick<Waker, 'ping'>): () => Promise<void> {

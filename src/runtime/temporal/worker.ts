@@ -2,10 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { DefaultLogger, makeTelemetryFilterString, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import type { Logger } from 'pino';
-import type { Activities } from '../../activities/index.ts';
-import type { TemporalTarget } from './waker.ts';
+import type { Activities } from '../../../activities/index.ts';
+import type { TemporalTarget } from './target.ts';
 
-const BUNDLE = fileURLToPath(new URL('../../workflow-bundle.js', import.meta.url));
+const BUNDLE = fileURLToPath(new URL('../../../workflow-bundle.js', import.meta.url));
 const RECONNECT_MS = 1000;
 
 export interface RunningWorker {
@@ -15,7 +15,7 @@ export interface RunningWorker {
 }
 
 /** Keeps a worker running, also if Temporal is not there yet. */
-export function startWorker({ address, namespace, taskQueue }: TemporalTarget, activities: Activities, log: Logger): RunningWorker {
+export function startWorker({ namespace, taskQueue, ...reach }: TemporalTarget, activities: Activities, log: Logger): RunningWorker {
   Runtime.install({
     shutdownSignals: [],
     logger: new DefaultLogger('ERROR', ({ message, meta }) => log.warn({ source: 'temporal', err: meta?.error }, message)),
@@ -25,7 +25,7 @@ export function startWorker({ address, namespace, taskQueue }: TemporalTarget, a
   let stopping = false;
 
   async function work(): Promise<void> {
-    const connection = await NativeConnection.connect({ address });
+    const connection = await NativeConnection.connect(reach);
     try {
       worker = await Worker.create({
         connection,
@@ -65,7 +65,7 @@ export function startWorker({ address, namespace, taskQueue }: TemporalTarget, a
     },
     async stop() {
       stopping = true;
-      if (this.polling) worker?.shutdown();
+      if (worker?.getState() === 'RUNNING') worker.shutdown();
       await finished;
     },
   };

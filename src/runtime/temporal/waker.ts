@@ -1,16 +1,10 @@
 import { Client, Connection } from '@temporalio/client';
 import type { Logger } from 'pino';
-import type { callWorkflow } from '../../workflows/call.ts';
+import type { callWorkflow } from '../../../workflows/call.ts';
+import type { TemporalTarget } from './target.ts';
 
 const DEADLINE_MS = 5000;
 const MOST_IN_FLIGHT = 1000;
-
-export interface TemporalTarget {
-  address: string;
-  namespace: string;
-  /** One for each deployment, so that several can share a namespace. */
-  taskQueue: string;
-}
 
 export interface Waker {
   wake(callId: string): void;
@@ -20,8 +14,8 @@ export interface Waker {
 }
 
 /** Starts a call's workflow, or signals the one that is open. It never makes a request wait for Temporal. */
-export function createWaker({ address, namespace, taskQueue }: TemporalTarget, log: Logger): Waker {
-  const connection = Connection.lazy({ address });
+export function createWaker({ namespace, taskQueue, ...reach }: TemporalTarget, log: Logger): Waker {
+  const connection = Connection.lazy({ ...reach, channelArgs: { 'grpc.max_reconnect_backoff_ms': 1000 } });
   const client = new Client({ connection, namespace });
   const inFlight = new Set<Promise<unknown>>();
   let failing = false;
@@ -47,7 +41,7 @@ export function createWaker({ address, namespace, taskQueue }: TemporalTarget, l
       inFlight.add(sent);
     },
     async ping() {
-      await inTime(() => connection.workflowService.getSystemInfo({}));
+      await inTime(() => connection.workflowService.describeNamespace({ namespace }));
     },
     async close() {
       await Promise.all(inFlight);

@@ -1,0 +1,59 @@
+import { Webhook } from 'standardwebhooks';
+import { Agent, request } from 'undici';
+import { HOUR, SECOND } from '../contract/duration.ts';
+import { VERSION } from '../contract/version.ts';
+import type { WebhookEvent } from '../contract/webhook.ts';
+import type { WebhookNotice } from '../core/notices.ts';
+import { isoTime, viewOf } from '../core/view.ts';
+import { DeliveryError, type Envelope, type Sender } from './sender.ts';
+
+const TIMEOUT_MS = 15 * SECOND;
+const GONE = 410;
+
+/** Standard Webhooks: the id and the body are the same on every try, and the signature is new. */
+export function webhookSender(env: NodeJS.ProcessEnv): Sender<WebhookNotice> {
+  const dispatcher = new Agent();
+  return {
+    async send(envelope) {
+      const { id, notice } = envelope.delivery;
+      const { url, secretEnv } = notice.webhook;
+      const secret = env[secretEnv];
+      if (!secret) throw new DeliveryError(`${secretEnv} is not set where the worker runs.`);
+
+      const [body, now] = [JSON.stringify(eventOf(envelope)), new Date()];
+      const headers = {
+        'content-type': 'application/json',
+        'user-agent': `holdpoint/${VERSION}`,
+        'webhook-id': id,
+        'webhook-timestamp': String(Math.floor(now.getTime() / SECOND)),
+        'webhook-signature': new Webhook(secret).sign(id, now, body),
+      };
+      const reply = await request(url, { method: 'POST', headers, body, dispatcher, signal: AbortSignal.timeout(TIMEOUT_MS) }).catch((error) => {
+        throw new DeliveryError(`It could not be reached (${typeof error.code === 'string' ? error.code : error.name}).`);
+      });
+      await reply.body.dump().catch(() => {});
+      if (reply.statusCode < 300) return undefined;
+      throw new DeliveryError(`It answered ${reply.statusCode}.`, {
+        permanent: reply.statusCode === GONE,
+        retryAfterMs: delayOf(String(reply.headers['retry-after'])),
+      });
+    },
+    close: () => dispatcher.destroy(),
+  };
+}
+
+function eventOf({ delivery: { notice, queuedAt }, call, runIds, person, reviewLink }: Envelope<WebhookNotice>): WebhookEvent {
+  const links = notice.linksFor
+    ?.flatMap((name) => person(name) ?? [])
+    .map((approver) => ({ person: approver.name, email: approver.email, url: reviewLink(approver) }));
+  return {
+    type: notice.kind,
+    timestamp: isoTime(queuedAt),
+    data: { call: notice.call ?? viewOf(call), runIds: notice.kind === 'call.ended' ? runIds : undefined, links },
+  };
+}
+
+function delayOf(retryAfter: string): number | undefined {
+  const delay = /^\d+$/.test(retryAfter) ? Number(retryAfter) * SECOND : Date.parse(retryAfter) - Date.now();
+  return delay > 0 ? Math.min(delay, 6 * HOUR) : undefined;
+}

@@ -28,7 +28,8 @@ export async function openChannels({ mail, slack }: ChannelSettings): Promise<Ch
   };
   return {
     senders,
-    mailSignInLink: ({ email }, link, validMinutes) => postman.post({ id: `sign-in_${randomUUID()}`, to: email, letter: signInLetter(link, validMinutes) }),
+    mailSignInLink: ({ email }, link, validMinutes) =>
+      postman.post({ id: `sign-in_${randomUUID()}`, to: email, letter: signInLetter(link, validMinutes) }),
     async close() {
       await Promise.all(Object.values(senders).map((sender) => sender?.close?.()));
     },

@@ -1,7 +1,13 @@
 import { DeliveryError, type Envelope, type Sender, type Senders } from '../src/channels/sender.ts';
 import { SECOND } from '../src/contract/duration.ts';
 import { isMoot, type Notice, type WebhookNotice } from '../src/core/notices.ts';
-import { boundRunIds, readDeliveries, recipient, recordSending, type Sending } from '../src/gate/deliveries.ts';
+import {
+  boundRunIds,
+  readDeliveries,
+  recipient,
+  recordSending,
+  type Sending,
+} from '../src/gate/deliveries.ts';
 import type { Gate } from '../src/gate/gate.ts';
 import { pageLink, reviewLink } from '../src/gate/links.ts';
 import { TryLater } from './guard.ts';
@@ -9,7 +15,9 @@ import { TryLater } from './guard.ts';
 /** For each channel. Far below the worker's slots, so that a stalled one leaves room for actions. */
 const MOST_IN_FLIGHT = 100;
 
-export function createDeliver(senders: Senders): (gate: Gate, callId: string, deliveryId: string) => Promise<void> {
+export function createDeliver(
+  senders: Senders,
+): (gate: Gate, callId: string, deliveryId: string) => Promise<void> {
   const inFlight = { email: 0, slack: 0, webhook: 0 };
 
   async function send(gate: Gate, envelope: Envelope): Promise<Sending & { retryAfterMs?: number }> {
@@ -25,7 +33,8 @@ export function createDeliver(senders: Senders): (gate: Gate, callId: string, de
       return { status: 'sent', receipt: await sender.send(envelope) };
     } catch (thrown) {
       gate.log.warn({ err: thrown, callId: call.id, channel, to: delivery.notice.to }, 'a delivery failed');
-      const { message, permanent, retryAfterMs } = thrown instanceof DeliveryError ? thrown : new DeliveryError('Unexpected error; see the log.');
+      const { message, permanent, retryAfterMs } =
+        thrown instanceof DeliveryError ? thrown : new DeliveryError('Unexpected error; see the log.');
       return { status: 'failed', error: message, permanent, retryAfterMs };
     } finally {
       inFlight[channel]--;
@@ -60,6 +69,8 @@ async function envelopeFor(gate: Gate, callId: string, deliveryId: string): Prom
 /** Taking a webhook, or its links, out of the policy also stops what was queued for it. */
 function isUnsubscribed({ rulebook }: Gate, notice: Notice): boolean {
   const covers = ({ webhook }: WebhookNotice): boolean =>
-    rulebook.latest.webhooks.some(({ url, agent, links }) => url === webhook.url && agent === webhook.agent && (links || !webhook.links));
+    rulebook.latest.webhooks.some(
+      ({ url, agent, links }) => url === webhook.url && agent === webhook.agent && (links || !webhook.links),
+    );
   return notice.channel === 'webhook' && !covers(notice);
 }

@@ -34,5 +34,7 @@ export async function heartbeating<T>(work: Promise<T>): Promise<T> {
 }
 
 function failure(code: string, nextRetryDelay?: number): ApplicationFailure {
-  return Object.assign(ApplicationFailure.create({ type: code, message: code, nextRetryDelay }), { stack: '' });
+  return Object.assign(ApplicationFailure.create({ type: code, message: code, nextRetryDelay }), {
+    stack: '',
+  });
 }

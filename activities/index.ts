@@ -21,7 +21,8 @@ export function createActivities(gate: Gate, senders: Senders): Activities {
   return {
     check: (callId) => guarded(log, callId, () => plan(gateOf(callId), callId)),
     deliver: (callId, id) => guarded(log, callId, () => heartbeating(deliver(gate, callId, id))),
-    checkAgainRunAndRecord: (callId) => guarded(log, callId, () => heartbeating(execute(gateOf(callId), callId))),
+    checkAgainRunAndRecord: (callId) =>
+      guarded(log, callId, () => heartbeating(execute(gateOf(callId), callId))),
     observeAndRecord: (callId) => guarded(log, callId, () => heartbeating(look(gateOf(callId), callId))),
   };
 }

@@ -9,5 +9,8 @@ cpSync('src', 'dist/src', { recursive: true, filter: (path) => !/\.tsx?$/.test(p
 chmodSync('dist/src/cli/main.js', 0o755);
 
 // Done here, since it would otherwise add seconds to every start.
-const { code } = await bundleWorkflowCode({ workflowsPath: resolve('dist/workflows/index.js'), logger: new DefaultLogger('WARN') });
+const { code } = await bundleWorkflowCode({
+  workflowsPath: resolve('dist/workflows/index.js'),
+  logger: new DefaultLogger('WARN'),
+});
 writeFileSync('dist/workflow-bundle.js', code);

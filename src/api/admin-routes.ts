@@ -25,9 +25,13 @@ export function adminRoutes(routes: Routes, gate: Gate): void {
     async ({ principal, params, body }) => viewFor(principal, await settle(gate, principal, params.id, body)),
   );
 
-  routes.get('/pauses', { schema: { operationId: 'listPauses', summary: 'The pauses in force', response } }, async ({ principal }) => ({
-    pauses: await listPauses(gate, principal),
-  }));
+  routes.get(
+    '/pauses',
+    { schema: { operationId: 'listPauses', summary: 'The pauses in force', response } },
+    async ({ principal }) => ({
+      pauses: await listPauses(gate, principal),
+    }),
+  );
 
   routes.post(
     '/pause',
@@ -39,12 +43,21 @@ export function adminRoutes(routes: Routes, gate: Gate): void {
         response,
       },
     },
-    async ({ principal, body: { comment, ...scope } }) => ({ pauses: await pause(gate, principal, scope, comment) }),
+    async ({ principal, body: { comment, ...scope } }) => ({
+      pauses: await pause(gate, principal, scope, comment),
+    }),
   );
 
   routes.post(
     '/resume',
-    { schema: { operationId: 'resume', summary: 'Lift the pause with this scope', body: pauseScopeSchema, response } },
+    {
+      schema: {
+        operationId: 'resume',
+        summary: 'Lift the pause with this scope',
+        body: pauseScopeSchema,
+        response,
+      },
+    },
     async ({ principal, body }) => ({ pauses: await resume(gate, principal, body) }),
   );
 }

@@ -32,7 +32,10 @@ export function agentRoutes(routes: Routes, gate: Gate): void {
       const call =
         query.wait === 0 || needsNoWait(admitted)
           ? admitted
-          : await awaitCall(gate, principal, admitted.id, { waitMs: query.wait * SECOND, signal: hangUp(reply) });
+          : await awaitCall(gate, principal, admitted.id, {
+              waitMs: query.wait * SECOND,
+              signal: hangUp(reply),
+            });
       reply.code(hasEnded(call) ? 200 : 202);
       return viewOf(call, { duplicate });
     },

@@ -1,6 +1,11 @@
 import swagger from '@fastify/swagger';
 import type { FastifyInstance } from 'fastify';
-import { jsonSchemaTransform, jsonSchemaTransformObject, validatorCompiler, type ZodTypeProvider } from 'fastify-type-provider-zod';
+import {
+  jsonSchemaTransform,
+  jsonSchemaTransformObject,
+  validatorCompiler,
+  type ZodTypeProvider,
+} from 'fastify-type-provider-zod';
 import { VERSION } from '../contract/version.ts';
 import type { Gate } from '../gate/gate.ts';
 import { adminRoutes } from './admin-routes.ts';
@@ -9,7 +14,10 @@ import { limitRate, requireKey } from './bearer.ts';
 import { callRoutes } from './call-routes.ts';
 
 /** `/v1`, and `/openapi.json` to describe it. */
-export async function apiDoor(app: FastifyInstance, { gate, rateLimit }: { gate: Gate; rateLimit: number }): Promise<void> {
+export async function apiDoor(
+  app: FastifyInstance,
+  { gate, rateLimit }: { gate: Gate; rateLimit: number },
+): Promise<void> {
   await app.register(swagger, {
     openapi: {
       openapi: '3.1.0',
@@ -32,7 +40,8 @@ export async function apiDoor(app: FastifyInstance, { gate, rateLimit }: { gate:
       requireKey(scope, gate);
       await limitRate(scope, rateLimit);
       scope.addHook('onSend', async (_request, reply) => void reply.header('cache-control', 'no-store'));
-      for (const add of [agentRoutes, callRoutes, adminRoutes]) add(scope.withTypeProvider<ZodTypeProvider>(), gate);
+      for (const add of [agentRoutes, callRoutes, adminRoutes])
+        add(scope.withTypeProvider<ZodTypeProvider>(), gate);
     },
     { prefix: '/v1' },
   );

@@ -1,6 +1,6 @@
 import rateLimit from '@fastify/rate-limit';
-import { MINUTE } from '../contract/duration.ts';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { MINUTE } from '../contract/duration.ts';
 import type { Gate } from '../gate/gate.ts';
 import { authenticate } from '../gate/keys.ts';
 import { nameOf, type Principal } from '../gate/principal.ts';
@@ -16,7 +16,11 @@ declare module 'fastify' {
 export function requireKey(scope: FastifyInstance, gate: Gate): void {
   scope.decorateRequest('principal');
   scope.addHook('onRequest', async (request) => {
-    request.principal = await authenticate(gate, bearerOf(request), request.headers['user-agent'] === 'holdpoint-cli' ? 'cli' : 'api');
+    request.principal = await authenticate(
+      gate,
+      bearerOf(request),
+      request.headers['user-agent'] === 'holdpoint-cli' ? 'cli' : 'api',
+    );
   });
 }
 

@@ -42,8 +42,12 @@ export function callRoutes(routes: Routes, gate: Gate): void {
       },
     },
     async ({ principal, params, query }, reply) => {
-      const call = await awaitCall(gate, principal, params.id, { waitMs: query.wait * SECOND, signal: hangUp(reply) });
-      const deliveries = principal.kind === 'person' ? await deliveriesFor(gate, principal, call.id) : undefined;
+      const call = await awaitCall(gate, principal, params.id, {
+        waitMs: query.wait * SECOND,
+        signal: hangUp(reply),
+      });
+      const deliveries =
+        principal.kind === 'person' ? await deliveriesFor(gate, principal, call.id) : undefined;
       return { ...viewFor(principal, call), deliveries };
     },
   );
@@ -64,7 +68,13 @@ export function callRoutes(routes: Routes, gate: Gate): void {
   routes.post(
     '/calls/:id/decisions',
     {
-      schema: { operationId: 'decideCall', summary: 'Approve, edit or reject a revision', params: callParams, body: decisionSchema, response },
+      schema: {
+        operationId: 'decideCall',
+        summary: 'Approve, edit or reject a revision',
+        params: callParams,
+        body: decisionSchema,
+        response,
+      },
     },
     async ({ principal, params, body }) => viewFor(principal, await decide(gate, principal, params.id, body)),
   );
@@ -72,8 +82,15 @@ export function callRoutes(routes: Routes, gate: Gate): void {
   routes.post(
     '/calls/:id/cancel',
     {
-      schema: { operationId: 'cancelCall', summary: 'Withdraw a call that has not started', params: callParams, body: cancellationSchema.nullish(), response },
+      schema: {
+        operationId: 'cancelCall',
+        summary: 'Withdraw a call that has not started',
+        params: callParams,
+        body: cancellationSchema.nullish(),
+        response,
+      },
     },
-    async ({ principal, params, body }) => viewFor(principal, await cancel(gate, principal, params.id, body?.comment)),
+    async ({ principal, params, body }) =>
+      viewFor(principal, await cancel(gate, principal, params.id, body?.comment)),
   );
 }

@@ -9,18 +9,26 @@ import { isOutage } from '../store/outage.ts';
 export function refusalFor(error: unknown, request: Pick<FastifyRequest, 'log'>): Refusal {
   if (error instanceof Refusal) return error;
   if (hasZodFastifySchemaValidationErrors(error)) {
-    const faults = error.validation.map(({ instancePath, message }) => `${instancePath.slice(1).replaceAll('/', '.') || error.validationContext}: ${message}`);
+    const faults = error.validation.map(
+      ({ instancePath, message }) =>
+        `${instancePath.slice(1).replaceAll('/', '.') || error.validationContext}: ${message}`,
+    );
     return new Refusal('invalid_request', shorten(faults.join('; '), 2000));
   }
   const { statusCode = 500, message } = error as FastifyError;
-  if (statusCode === 413) return new Refusal('too_large', `The body is over the limit of ${LIMITS.bodyBytes / 2 ** 20} MiB.`);
-  if (statusCode === 415) return new Refusal('unsupported_media_type', 'Send the body as "Content-Type: application/json".');
+  if (statusCode === 413)
+    return new Refusal('too_large', `The body is over the limit of ${LIMITS.bodyBytes / 2 ** 20} MiB.`);
+  if (statusCode === 415)
+    return new Refusal('unsupported_media_type', 'Send the body as "Content-Type: application/json".');
   if (statusCode === 429) return new Refusal('rate_limited', message);
   if (statusCode < 500) return new Refusal('invalid_request', message);
 
   request.log.error({ err: error }, 'a request failed');
   return isOutage(error)
-    ? new Refusal('store_unavailable', 'The store cannot be reached or written, so nothing is acknowledged. Send the same request again.')
+    ? new Refusal(
+        'store_unavailable',
+        'The store cannot be reached or written, so nothing is acknowledged. Send the same request again.',
+      )
     : new Refusal('internal', 'Something went wrong on the server, and its log has the cause.');
 }
 

@@ -1,13 +1,28 @@
-import type { FastifyBaseLogger, FastifyInstance, RawReplyDefaultExpression, RawRequestDefaultExpression, RawServerDefault } from 'fastify';
+import type {
+  FastifyBaseLogger,
+  FastifyInstance,
+  RawReplyDefaultExpression,
+  RawRequestDefaultExpression,
+  RawServerDefault,
+} from 'fastify';
 import type { ZodTypeProvider } from 'fastify-type-provider-zod';
 import { z } from 'zod';
 import { problemSchema } from '../contract/errors.ts';
 
 /** A Fastify scope whose routes take their types, validation and OpenAPI from zod schemas. */
-export type Routes = FastifyInstance<RawServerDefault, RawRequestDefaultExpression, RawReplyDefaultExpression, FastifyBaseLogger, ZodTypeProvider>;
+export type Routes = FastifyInstance<
+  RawServerDefault,
+  RawRequestDefaultExpression,
+  RawReplyDefaultExpression,
+  FastifyBaseLogger,
+  ZodTypeProvider
+>;
 
 export const callParams = z.object({ id: z.string() });
 
-const problem = { description: 'A problem, with a stable `code`', content: { 'application/problem+json': { schema: problemSchema } } };
+const problem = {
+  description: 'A problem, with a stable `code`',
+  content: { 'application/problem+json': { schema: problemSchema } },
+};
 
 export const problems = { '4xx': problem, '5xx': problem };

@@ -28,8 +28,16 @@ export function webhookSender(env: NodeJS.ProcessEnv): Sender<WebhookNotice> {
         'webhook-timestamp': String(Math.floor(now.getTime() / SECOND)),
         'webhook-signature': new Webhook(secret).sign(id, now, body),
       };
-      const reply = await request(url, { method: 'POST', headers, body, dispatcher, signal: AbortSignal.timeout(TIMEOUT_MS) }).catch((error) => {
-        throw new DeliveryError(`It could not be reached (${typeof error.code === 'string' ? error.code : error.name}).`);
+      const reply = await request(url, {
+        method: 'POST',
+        headers,
+        body,
+        dispatcher,
+        signal: AbortSignal.timeout(TIMEOUT_MS),
+      }).catch((error) => {
+        throw new DeliveryError(
+          `It could not be reached (${typeof error.code === 'string' ? error.code : error.name}).`,
+        );
       });
       await reply.body.dump().catch(() => {});
       if (reply.statusCode < 300) return undefined;
@@ -42,14 +50,24 @@ export function webhookSender(env: NodeJS.ProcessEnv): Sender<WebhookNotice> {
   };
 }
 
-function eventOf({ delivery: { notice, queuedAt }, call, runIds, person, reviewLink }: Envelope<WebhookNotice>): WebhookEvent {
+function eventOf({
+  delivery: { notice, queuedAt },
+  call,
+  runIds,
+  person,
+  reviewLink,
+}: Envelope<WebhookNotice>): WebhookEvent {
   const links = notice.linksFor
     ?.flatMap((name) => person(name) ?? [])
     .map((approver) => ({ person: approver.name, email: approver.email, url: reviewLink(approver) }));
   return {
     type: notice.kind,
     timestamp: isoTime(queuedAt),
-    data: { call: notice.call ?? viewOf(call), runIds: notice.kind === 'call.ended' ? runIds : undefined, links },
+    data: {
+      call: notice.call ?? viewOf(call),
+      runIds: notice.kind === 'call.ended' ? runIds : undefined,
+      links,
+    },
   };
 }
 

@@ -12,7 +12,17 @@ export function printJson(value: unknown): void {
 
 /** Cells may hold an agent's words, which must not reach the terminal as control codes. */
 export function printTable(head: string[], rows: (string | number | undefined)[][]): void {
-  const lines = [head, ...rows].map((row) => row.map((cell) => shorten(visibleLine(String(cell ?? '')), WIDEST_CELL)));
-  const widths = head.map((_, column) => lines.reduce((most, line) => Math.max(most, line[column]?.length ?? 0), 0));
-  for (const line of lines) print(line.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  ').trimEnd());
+  const lines = [head, ...rows].map((row) =>
+    row.map((cell) => shorten(visibleLine(String(cell ?? '')), WIDEST_CELL)),
+  );
+  const widths = head.map((_, column) =>
+    lines.reduce((most, line) => Math.max(most, line[column]?.length ?? 0), 0),
+  );
+  for (const line of lines)
+    print(
+      line
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join('  ')
+        .trimEnd(),
+    );
 }

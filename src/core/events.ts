@@ -92,6 +92,8 @@ export type CallEvent =
 /** What can happen to the deployment as a whole. */
 export type DeploymentEvent =
   | { type: 'policy.activated'; policyHash: string }
+  | { type: 'session.started'; sessionId: string; person: string; authentication: Authentication }
+  | { type: 'session.revoked'; sessionId: string; person: string; by?: string }
   | { type: 'key.created' | 'key.revoked'; keyId: string; agent?: string; person?: string }
   | {
       type: 'pause.set' | 'pause.lifted';

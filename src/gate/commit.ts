@@ -110,7 +110,10 @@ function spreadWord(gate: Gate, { before, call, events, queued }: Saved): void {
   if (events.length === 0) return;
   gate.store.announce(call.id);
   // Reads are too many to log, and the audit trail has them.
-  gate.log[call.effect === 'read' ? 'debug' : 'info']({ callId: call.id, status: call.state.status }, events.map(({ type }) => type).join(', '));
+  gate.log[call.effect === 'read' ? 'debug' : 'info'](
+    { callId: call.id, status: call.state.status },
+    events.map(({ type }) => type).join(', '),
+  );
   if (call.subjectKey && before && holdsSubject(before) && !holdsSubject(call)) {
     nextInQueue(gate.store.db, call.subjectKey)
       .then((next) => (next ? commit(gate, next, { type: 'release' }) : undefined))

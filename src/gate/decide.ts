@@ -15,7 +15,7 @@ import { type Docket, docketFor, judge, lockNames, questionOf, refusedByFacts } 
 import { asPerson, type Principal, reachableCall } from './principal.ts';
 import { argumentsOf, factsFor, factsUnavailable, propose } from './proposal.ts';
 
-interface DraftEdit {
+export interface DraftEdit {
   proposal: Proposal;
   docket: Docket;
 }
@@ -53,7 +53,7 @@ export async function decide(
 }
 
 /** Puts edited arguments through all that a new call goes through. Undefined if nothing really changes. */
-async function draftEdit(
+export async function draftEdit(
   gate: Gate,
   policy: Policy,
   seen: Call,

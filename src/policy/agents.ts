@@ -6,22 +6,41 @@ import type { PolicyFile } from './schema.ts';
 import type { Vocabulary } from './vocabulary.ts';
 import { each } from './yaml-file.ts';
 
-export function compileAgents(entries: PolicyFile['agents'], vocabulary: Vocabulary, directory: Directory): Map<string, Agent> {
+export function compileAgents(
+  entries: PolicyFile['agents'],
+  vocabulary: Vocabulary,
+  directory: Directory,
+): Map<string, Agent> {
   return new Map(
     Object.entries(entries).map(([name, { tools, tenants, maxOpen, actsFor: written }]) => {
       const actsFor = each(written, ['agents', name, 'actsFor']);
       for (const [whom, path] of actsFor) directory.expect(whom, path);
       const granted = vocabulary.tools(tools, ['agents', name, 'tools']).map((tool) => tool.name);
-      return [name, { name, tools: new Set(granted), tenants, maxOpen, actsFor: written ? actsFor.map(([whom]) => whom) : undefined }];
+      return [
+        name,
+        {
+          name,
+          tools: new Set(granted),
+          tenants,
+          maxOpen,
+          actsFor: written ? actsFor.map(([whom]) => whom) : undefined,
+        },
+      ];
     }),
   );
 }
 
-export function forbids(agent: Agent | undefined, { tool, tenant, user }: Asker, roster: Roster): Denial | undefined {
+export function forbids(
+  agent: Agent | undefined,
+  { tool, tenant, user }: Asker,
+  roster: Roster,
+): Denial | undefined {
   if (!agent?.tools.has(tool)) return deny('tool_not_permitted', 'This agent may not use that tool.');
-  if (!agent.tenants.includes(tenant)) return deny('tool_not_permitted', 'This agent does not work for that tenant.');
+  if (!agent.tenants.includes(tenant))
+    return deny('tool_not_permitted', 'This agent does not work for that tenant.');
   if (!agent.actsFor) return undefined;
-  if (user === undefined) return deny('user_not_permitted', 'This agent has to name the user whom it acts for.');
+  if (user === undefined)
+    return deny('user_not_permitted', 'This agent has to name the user whom it acts for.');
   const person = roster.identify(user);
   return person?.tenants.includes(tenant) && namesOf(person).some((name) => agent.actsFor?.includes(name))
     ? undefined

@@ -22,7 +22,12 @@ export function compilePolicy(source: PolicySource, tools: Toolbox, fileName = '
   // A total cannot read totals, and a rule can read those that cover its tool.
   const totals = compileTotals(written.totals, new Vocabulary(file, tools, agentNames));
   const totalsOf = byTool(tools, totals);
-  const vocabulary = new Vocabulary(file, tools, agentNames, (tool) => new Map(totalsOf(tool).map(({ name, type }) => [name, type])));
+  const vocabulary = new Vocabulary(
+    file,
+    tools,
+    agentNames,
+    (tool) => new Map(totalsOf(tool).map(({ name, type }) => [name, type])),
+  );
 
   const agents = compileAgents(written.agents, vocabulary, directory);
   const rules = compileRules(file, written.rules, vocabulary, directory);
@@ -43,7 +48,8 @@ export function compilePolicy(source: PolicySource, tools: Toolbox, fileName = '
     webhooks: written.webhooks,
     scopeOf,
     forbids: (asker) => forbids(agents.get(asker.agent), asker, roster),
-    terms: (question, among = totalsOf(question.tool)) => (among.length ? termsOf(among, scopeOf(question)) : []),
+    terms: (question, among = totalsOf(question.tool)) =>
+      among.length ? termsOf(among, scopeOf(question)) : [],
     rule: (question, sums) => firstMatch(rulesOf(question.tool), scopeOf(question, sums), roster),
     hold(question, sums) {
       const candidates = holdsOf(question.tool);
@@ -54,14 +60,20 @@ export function compilePolicy(source: PolicySource, tools: Toolbox, fileName = '
 }
 
 function byTool<T extends { tools: ReadonlySet<string> }>(tools: Toolbox, items: T[]): (tool: string) => T[] {
-  const index = new Map([...tools.keys()].map((name) => [name, items.filter((item) => item.tools.has(name))]));
+  const index = new Map(
+    [...tools.keys()].map((name) => [name, items.filter((item) => item.tools.has(name))]),
+  );
   return (tool) => index.get(tool) ?? [];
 }
 
 function compileHolds(entries: PolicyFile['holds'], vocabulary: Vocabulary): Hold[] {
   return entries.map(({ name, tool, when }, index) => {
     const tools = vocabulary.tools(tool, ['holds', index, 'tool']);
-    return { name, tools: new Set(tools.map((it) => it.name)), when: vocabulary.expression(when, ['holds', index, 'when'], tools, 'condition') };
+    return {
+      name,
+      tools: new Set(tools.map((it) => it.name)),
+      when: vocabulary.expression(when, ['holds', index, 'when'], tools, 'condition'),
+    };
   });
 }
 
@@ -69,9 +81,15 @@ function checkWebhooks(file: YamlFile, webhooks: PolicyFile['webhooks'], agents:
   for (const [index, { url, agent, links }] of webhooks.entries()) {
     const path = ['webhooks', index];
     const { username, password } = new URL(url);
-    if (username || password) file.mistake([...path, 'url'], 'must hold no credentials. The receiver checks the signature instead.');
+    if (username || password)
+      file.mistake([...path, 'url'], 'must hold no credentials. The receiver checks the signature instead.');
     if (agent === undefined) continue;
-    if (!agents.includes(agent)) file.mistake([...path, 'agent'], `there is no agent "${agent}".${suggest(agent, agents)}`);
-    if (links) file.mistake([...path, 'links'], "an agent's own feed never carries review links, or the agent could approve its own calls.");
+    if (!agents.includes(agent))
+      file.mistake([...path, 'agent'], `there is no agent "${agent}".${suggest(agent, agents)}`);
+    if (links)
+      file.mistake(
+        [...path, 'links'],
+        "an agent's own feed never carries review links, or the agent could approve its own calls.",
+      );
   }
 }

@@ -20,7 +20,10 @@ interface Listed {
 }
 
 export function compilePeople(file: YamlFile, policy: PolicyFile, peopleText: string | undefined): Directory {
-  const listed = [...listedIn(file, ['people'], policy.people), ...listedElsewhere(policy.peopleFrom, peopleText)];
+  const listed = [
+    ...listedIn(file, ['people'], policy.people),
+    ...listedElsewhere(policy.peopleFrom, peopleText),
+  ];
   const groups = new Set([...policy.groups, ...listed.flatMap(({ person }) => person.groups)]);
   if (groups.has(REQUESTER)) file.mistake(['people'], `no group may be named "${REQUESTER}".`);
 
@@ -29,9 +32,11 @@ export function compilePeople(file: YamlFile, policy: PolicyFile, peopleText: st
   for (const { person, file: source, path } of listed) {
     const { name, email } = person;
     if (name === REQUESTER) source.mistake(path, `no person may be named "${REQUESTER}".`);
-    if (groups.has(name)) source.mistake(path, `"${name}" is also a group, and people and groups share their names.`);
+    if (groups.has(name))
+      source.mistake(path, `"${name}" is also a group, and people and groups share their names.`);
     for (const identity of new Set([name.toLowerCase(), email])) {
-      if (taken.has(identity)) source.mistake(path, `"${identity}" already belongs to ${taken.get(identity)}.`);
+      if (taken.has(identity))
+        source.mistake(path, `"${identity}" already belongs to ${taken.get(identity)}.`);
       taken.set(identity, name);
     }
   }
@@ -41,7 +46,8 @@ export function compilePeople(file: YamlFile, policy: PolicyFile, peopleText: st
   return {
     roster: new Roster(listed.map(({ person }) => person)),
     expect(name, path) {
-      if (!names.has(name)) file.mistake(path, `"${name}" is neither a person nor a group.${suggest(name, names)}`);
+      if (!names.has(name))
+        file.mistake(path, `"${name}" is neither a person nor a group.${suggest(name, names)}`);
     },
   };
 }
@@ -57,5 +63,9 @@ function listedElsewhere(name: string | undefined, text = ''): Listed[] {
 }
 
 function listedIn(file: YamlFile, path: Path, people: PolicyFile['people']): Listed[] {
-  return Object.entries(people).map(([name, entry]) => ({ person: { name, ...entry }, file, path: [...path, name] }));
+  return Object.entries(people).map(([name, entry]) => ({
+    person: { name, ...entry },
+    file,
+    path: [...path, name],
+  }));
 }

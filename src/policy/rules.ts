@@ -24,16 +24,26 @@ export interface Rule {
   stages: StagePlan[];
 }
 
-export function compileRules(file: YamlFile, entries: RuleEntry[], vocabulary: Vocabulary, directory: Directory): Rule[] {
+export function compileRules(
+  file: YamlFile,
+  entries: RuleEntry[],
+  vocabulary: Vocabulary,
+  directory: Directory,
+): Rule[] {
   const names = new Set<string>();
   return entries.map((entry, index) => {
     const path = ['rules', index];
     const { name = `rule ${index + 1}`, then: outcome, reason, editable = {}, stages = [] } = entry;
-    if (names.has(name)) file.mistake([...path, 'name'], `another rule is named "${name}", so the audit trail could not tell them apart.`);
+    if (names.has(name))
+      file.mistake(
+        [...path, 'name'],
+        `another rule is named "${name}", so the audit trail could not tell them apart.`,
+      );
     names.add(name);
     if (outcome === 'review' && !entry.stages) file.mistake(path, 'a review needs `stages`.');
     for (const key of ['stages', 'editable'] as const) {
-      if (outcome !== 'review' && entry[key]) file.mistake([...path, key], `has no effect with "then: ${outcome}". Did you mean "then: review"?`);
+      if (outcome !== 'review' && entry[key])
+        file.mistake([...path, key], `has no effect with "then: ${outcome}". Did you mean "then: review"?`);
     }
 
     const tools = vocabulary.tools(entry.tool, [...path, 'tool']);
@@ -42,12 +52,17 @@ export function compileRules(file: YamlFile, entries: RuleEntry[], vocabulary: V
       name,
       line: file.lineOf(path),
       tools: new Set(tools.map((tool) => tool.name)),
-      when: entry.when === undefined ? undefined : vocabulary.expression(entry.when, [...path, 'when'], tools, 'condition'),
+      when:
+        entry.when === undefined
+          ? undefined
+          : vocabulary.expression(entry.when, [...path, 'when'], tools, 'condition'),
       outcome,
       reason,
       expiresAfterMs: milliseconds(entry.expiresAfter ?? '3d'),
       editable,
-      stages: stages.map((stage, at) => compileStage(stage, [...path, 'stages', at], tools, vocabulary, directory)),
+      stages: stages.map((stage, at) =>
+        compileStage(stage, [...path, 'stages', at], tools, vocabulary, directory),
+      ),
     };
   });
 }
@@ -65,7 +80,12 @@ export function firstMatch(rules: readonly Rule[], scope: Scope, roster: Roster)
 function rulingOf(rule: Rule, scope: Scope, roster: Roster): Ruling {
   const { name, outcome, reason, when, expiresAfterMs, editable } = rule;
   if (outcome === 'allow') return { kind: 'allow', rule: name, expiresAfterMs };
-  if (outcome === 'deny') return deny('denied_by_rule', reason?.replace(/[^.!?]$/, '$&.') ?? `The rule "${name}" forbids it.`, name);
+  if (outcome === 'deny')
+    return deny(
+      'denied_by_rule',
+      reason?.replace(/[^.!?]$/, '$&.') ?? `The rule "${name}" forbids it.`,
+      name,
+    );
 
   const stages: Stage[] = [];
   for (const plan of rule.stages) {
@@ -73,7 +93,9 @@ function rulingOf(rule: Rule, scope: Scope, roster: Roster): Ruling {
     if (stage instanceof Fault) return faulted(rule, stage);
     stages.push(stage);
   }
-  const why = reason ?? (when ? `It asks when ${when.text}` : 'It asks about every such call that no earlier rule decides.');
+  const why =
+    reason ??
+    (when ? `It asks when ${when.text}` : 'It asks about every such call that no earlier rule decides.');
   return { kind: 'review', rule: name, why, expiresAfterMs, stages, editable };
 }
 
@@ -86,8 +108,10 @@ function checkEditable(file: YamlFile, path: Path, editable: Editable, { name, i
     const fields = fieldsOf(shapeOf(inputSchema, { nullable: false }));
     const shape = fields?.get(field);
     const place = [...path, field];
-    if (fields && !shape) file.mistake(place, `${name} has no such argument.${suggest(field, fields.keys())}`);
+    if (fields && !shape)
+      file.mistake(place, `${name} has no such argument.${suggest(field, fields.keys())}`);
     else if (holdsSecret(inputSchema, field)) file.mistake(place, 'a secret field is never editable.');
-    else if (shape && freedom === 'decrease' && shape !== 'int' && shape !== 'double') file.mistake(place, 'only a number can be decreased.');
+    else if (shape && freedom === 'decrease' && shape !== 'int' && shape !== 'double')
+      file.mistake(place, 'only a number can be decreased.');
   }
 }

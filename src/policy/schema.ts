@@ -22,7 +22,11 @@ export const peopleSchema = z.record(
   name,
   z.strictObject({
     // A comma or a bracket here would add a recipient.
-    email: z.string().trim().toLowerCase().regex(/^[^\s@,;<>()"\\]+@[^\s@,;<>()"\\]+$/, 'expected one email address'),
+    email: z
+      .string()
+      .trim()
+      .toLowerCase()
+      .regex(/^[^\s@,;<>()"\\]+@[^\s@,;<>()"\\]+$/, 'expected one email address'),
     groups: z.array(name).default([]),
     tenants,
     admin: z.boolean().default(false).describe('Sees, cancels, settles and pauses. Approves nothing'),
@@ -40,7 +44,10 @@ const agent = z.strictObject({
 const total = z.strictObject({
   tool: tools,
   sum: expression.describe('What each call adds. 1 counts calls'),
-  by: z.union([expression, z.array(expression)]).default([]).describe('A separate total for each value of these'),
+  by: z
+    .union([expression, z.array(expression)])
+    .default([])
+    .describe('A separate total for each value of these'),
   window: durationSchema,
 });
 
@@ -49,7 +56,14 @@ const stage = z.strictObject({
   except: approvers.optional(),
   need: z.int().positive().default(1),
   notify: z
-    .array(z.string().regex(/^(email|slack|[CG][A-Z0-9]{2,30})$/, 'expected email, slack, or a Slack channel id such as C0123ABCD'))
+    .array(
+      z
+        .string()
+        .regex(
+          /^(email|slack|[CG][A-Z0-9]{2,30})$/,
+          'expected email, slack, or a Slack channel id such as C0123ABCD',
+        ),
+    )
     .optional()
     .describe('Default: email, and Slack when it is set up'),
   requireSignIn: z.boolean().default(false).describe('A review link alone is not enough'),
@@ -60,10 +74,17 @@ const stage = z.strictObject({
 const rule = z.strictObject({
   name: label.optional(),
   tool: tools,
-  when: expression.optional().describe('CEL over args, facts, totals, tool, agent, user, tenant, context and now'),
+  when: expression
+    .optional()
+    .describe('CEL over args, facts, totals, tool, agent, user, tenant, context and now'),
   // biome-ignore lint/suspicious/noThenProperty: it is the policy's own word, and never a function.
   then: z.enum(['allow', 'deny', 'review']),
-  reason: z.string().min(1).max(1000).optional().describe('Told to the model on deny, and to people on review'),
+  reason: z
+    .string()
+    .min(1)
+    .max(1000)
+    .optional()
+    .describe('Told to the model on deny, and to people on review'),
   expiresAfter: durationSchema.optional().describe('Default: 3d'),
   editable: z.record(z.string(), z.enum(['any', 'decrease'])).optional(),
   stages: z.array(stage).min(1, 'expected at least one').optional(),
@@ -85,7 +106,9 @@ export const policySchema = z
     peopleFrom: z.string().min(1).optional().describe('A YAML or JSON file of more people'),
     groups: z.array(name).default([]).describe('Groups that rules may name even while they have no members'),
     agents: z.record(name, agent).default({}),
-    totals: z.record(z.string().regex(/^[A-Za-z]\w*$/, 'expected letters, digits and "_"'), total).default({}),
+    totals: z
+      .record(z.string().regex(/^[A-Za-z]\w*$/, 'expected letters, digits and "_"'), total)
+      .default({}),
     rules: z.array(rule).default([]).describe('The first match decides. No match denies'),
     holds: z.array(hold).default([]).describe('While one is true, cleared calls wait'),
     webhooks: z.array(webhook).default([]),

@@ -5,10 +5,16 @@ import type { Question, Sums } from './policy.ts';
 import type { Total } from './totals.ts';
 
 /** Returns the function that turns a call into what expressions read. */
-export function scopeMaker(tools: Toolbox, totals: readonly Total[]): (question: Question, sums?: Sums) => Scope {
+export function scopeMaker(
+  tools: Toolbox,
+  totals: readonly Total[],
+): (question: Question, sums?: Sums) => Scope {
   const present = { nullable: false };
   const shapes = new Map(
-    [...tools].map(([name, { inputSchema, facts }]) => [name, { args: shapeOf(inputSchema, present), facts: facts && shapeOf(facts.jsonSchema, present) }]),
+    [...tools].map(([name, { inputSchema, facts }]) => [
+      name,
+      { args: shapeOf(inputSchema, present), facts: facts && shapeOf(facts.jsonSchema, present) },
+    ]),
   );
   const types = new Map(totals.map(({ name, type }) => [name, type]));
 

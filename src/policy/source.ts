@@ -22,7 +22,10 @@ export async function readText(file: string): Promise<string> {
     return new TextDecoder('utf-8', { fatal: true }).decode(await readFile(file)).replaceAll('\r\n', '\n');
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
-    const why = { ENOENT: 'there is no such file.', ERR_ENCODING_INVALID_ENCODED_DATA: 'it is not UTF-8. Save it as UTF-8.' };
+    const why = {
+      ENOENT: 'there is no such file.',
+      ERR_ENCODING_INVALID_ENCODED_DATA: 'it is not UTF-8. Save it as UTF-8.',
+    };
     throw new PolicyError(`${file}: ${why[code as keyof typeof why] ?? message}`);
   }
 }

@@ -19,7 +19,13 @@ export interface StagePlan extends Omit<Stage, 'from' | 'except' | 'escalate'> {
   escalate?: { afterMs: number; to: Approvers };
 }
 
-export function compileStage(entry: StageEntry, path: Path, tools: Tool[], vocabulary: Vocabulary, directory: Directory): StagePlan {
+export function compileStage(
+  entry: StageEntry,
+  path: Path,
+  tools: Tool[],
+  vocabulary: Vocabulary,
+  directory: Directory,
+): StagePlan {
   function approvers(written: StageEntry['except'], ...place: Path): Approvers {
     return each(written, [...path, ...place]).map(([item, at]) => {
       if (typeof item !== 'string') return vocabulary.expression(item.expr, [...at, 'expr'], tools, 'names');
@@ -36,11 +42,18 @@ export function compileStage(entry: StageEntry, path: Path, tools: Tool[], vocab
     notify: notify && [...new Set(notify)],
     requireSignIn,
     remindEveryMs: remindEvery === undefined ? undefined : milliseconds(remindEvery),
-    escalate: escalate && { afterMs: milliseconds(escalate.after), to: approvers(escalate.to, 'escalate', 'to') },
+    escalate: escalate && {
+      afterMs: milliseconds(escalate.after),
+      to: approvers(escalate.to, 'escalate', 'to'),
+    },
   };
 }
 
-export function resolveStage({ from, except, escalate, ...rest }: StagePlan, scope: Scope, roster: Roster): Stage | Fault {
+export function resolveStage(
+  { from, except, escalate, ...rest }: StagePlan,
+  scope: Scope,
+  roster: Roster,
+): Stage | Fault {
   let fault: Fault | undefined;
   function names(approvers: Approvers): string[] {
     const found = approvers.flatMap((item) => {
@@ -50,7 +63,12 @@ export function resolveStage({ from, except, escalate, ...rest }: StagePlan, sco
     });
     return [...new Set(found)];
   }
-  const stage = { ...rest, from: names(from), except: names(except), escalate: escalate && { ...escalate, to: names(escalate.to) } };
+  const stage = {
+    ...rest,
+    from: names(from),
+    except: names(except),
+    escalate: escalate && { ...escalate, to: names(escalate.to) },
+  };
   return fault ?? stage;
 }
 
@@ -62,5 +80,7 @@ function namesGiven(expression: Expression, scope: Scope, roster: Roster): strin
     return new Fault(`\`${expression.text}\` gives neither a name nor a list of at most ${MOST_NAMES}`);
   }
   // Only the policy's own text can let the requester approve.
-  return given.map((name) => roster.identify(name)?.name ?? name).filter((name) => NAME.test(name) && name !== REQUESTER);
+  return given
+    .map((name) => roster.identify(name)?.name ?? name)
+    .filter((name) => NAME.test(name) && name !== REQUESTER);
 }

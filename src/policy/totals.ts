@@ -33,7 +33,9 @@ export function compileTotals(entries: PolicyFile['totals'], vocabulary: Vocabul
     const covered = vocabulary.tools(entry.tool, [...path, 'tool']);
     const tools = covered.map((tool) => tool.name).sort();
     const sum = vocabulary.expression(entry.sum, [...path, 'sum'], covered, 'number');
-    const by = each(entry.by, [...path, 'by']).map(([item, at]) => vocabulary.expression(item, at, covered, 'value'));
+    const by = each(entry.by, [...path, 'by']).map(([item, at]) =>
+      vocabulary.expression(item, at, covered, 'value'),
+    );
     const windowMs = milliseconds(entry.window);
     return {
       name,
@@ -61,7 +63,8 @@ export function termsOf(totals: readonly Total[], scope: Scope): Term[] | Denial
 
 /** A negative term would make room for other calls. */
 function faultOf(amount: unknown): Fault | undefined {
-  if (typeof amount !== 'bigint' && !Number.isFinite(amount)) return new Fault("this call's part in it is not a number");
+  if (typeof amount !== 'bigint' && !Number.isFinite(amount))
+    return new Fault("this call's part in it is not a number");
   return Number(amount) < 0 ? new Fault("this call's part in it is negative") : undefined;
 }
 

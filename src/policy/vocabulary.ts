@@ -21,7 +21,12 @@ export class Vocabulary {
   readonly #totals: (tool: string) => Map<string, Shape>;
   readonly #checkers = new Map<string, Checker>();
 
-  constructor(file: YamlFile, tools: Toolbox, agents: string[], totals: (tool: string) => Map<string, Shape> = () => new Map()) {
+  constructor(
+    file: YamlFile,
+    tools: Toolbox,
+    agents: string[],
+    totals: (tool: string) => Map<string, Shape> = () => new Map(),
+  ) {
     this.#file = file;
     this.#tools = tools;
     this.#known = new Map([
@@ -34,16 +39,27 @@ export class Vocabulary {
   /** The tools that names and globs stand for. Each has to match one. */
   tools(patterns: string | string[], path: Path): Tool[] {
     const matched = each(patterns, path).flatMap(([pattern, place]) => {
-      const glob = new RegExp(`^${pattern.replace(/[^\w*?]/g, '\\$&').replace(/\*+/g, '.*').replaceAll('?', '.')}$`);
+      const glob = new RegExp(
+        `^${pattern
+          .replace(/[^\w*?]/g, '\\$&')
+          .replace(/\*+/g, '.*')
+          .replaceAll('?', '.')}$`,
+      );
       const found = [...this.#tools.values()].filter(({ name }) => glob.test(name));
-      if (found.length === 0) this.#file.mistake(place, `"${pattern}" matches no tool.${suggest(pattern, this.#tools.keys())}`);
+      if (found.length === 0)
+        this.#file.mistake(place, `"${pattern}" matches no tool.${suggest(pattern, this.#tools.keys())}`);
       return found;
     });
     return [...new Set(matched)];
   }
 
   /** Compiles an expression that has to make sense for each of these tools. */
-  expression(entry: ExpressionEntry, path: Path, tools: Tool[], wanted: keyof typeof WANTED): Expression & { type: string } {
+  expression(
+    entry: ExpressionEntry,
+    path: Path,
+    tools: Tool[],
+    wanted: keyof typeof WANTED,
+  ): Expression & { type: string } {
     const text = String(entry);
     const { types, words } = WANTED[wanted];
     let subject = '';
@@ -52,7 +68,8 @@ export class Vocabulary {
       for (const group of asksPresence(text) && tools.length ? [tools] : tools.map((tool) => [tool])) {
         subject = group.length === 1 ? `for ${group[0]?.name}, ` : '';
         const type = this.#checker(group).check(text);
-        if (!types.test(type)) throw new Error(`it gives ${type.replace(/object\d+/, 'an object')}, and has to give ${words}.`);
+        if (!types.test(type))
+          throw new Error(`it gives ${type.replace(/object\d+/, 'an object')}, and has to give ${words}.`);
         found.add(type);
       }
       return Object.assign(new Expression(tools.length ? text : 'null'), { type: [...found].join(' or ') });
@@ -73,7 +90,9 @@ export class Vocabulary {
     const nullable = { nullable: true };
     return {
       args: merge(tools.map(({ inputSchema }) => shapeOf(inputSchema, nullable))),
-      facts: merge(tools.map(({ facts }) => (facts ? shapeOf(facts.jsonSchema, nullable) : { fields: new Map() }))),
+      facts: merge(
+        tools.map(({ facts }) => (facts ? shapeOf(facts.jsonSchema, nullable) : { fields: new Map() })),
+      ),
       totals: merge(tools.map(({ name }) => ({ fields: this.#totals(name) }))),
     };
   }

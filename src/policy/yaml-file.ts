@@ -22,9 +22,16 @@ export class YamlFile {
 
   constructor(name: string, text: string) {
     this.#name = name;
-    this.#document = parseDocument(text, { lineCounter: this.#lines, prettyErrors: false, merge: true, stringKeys: true });
+    this.#document = parseDocument(text, {
+      lineCounter: this.#lines,
+      prettyErrors: false,
+      merge: true,
+      stringKeys: true,
+    });
     for (const { pos, message, code } of [...this.#document.errors, ...this.#document.warnings].slice(0, 1)) {
-      const hint = /TAG|ALIAS|IMPLICIT_KEY|UNEXPECTED/.test(code) ? ' A value that starts with * ! or ", or holds ": ", needs quotes around it.' : '';
+      const hint = /TAG|ALIAS|IMPLICIT_KEY|UNEXPECTED/.test(code)
+        ? ' A value that starts with * ! or ", or holds ": ", needs quotes around it.'
+        : '';
       this.#note(this.#lines.linePos(pos[0]).line, `${message.replace(/\.$/, '')}.${hint}`);
     }
     this.stopOnMistakes();
@@ -34,7 +41,9 @@ export class YamlFile {
   get content(): unknown {
     try {
       const content = this.#document.toJS() ?? {};
-      return isObject(content) ? Object.fromEntries(Object.entries(content).filter(([, value]) => value !== null)) : content;
+      return isObject(content)
+        ? Object.fromEntries(Object.entries(content).filter(([, value]) => value !== null))
+        : content;
     } catch (error) {
       throw new PolicyError(`${this.#name}:1: ${(error as Error).message}`);
     }
@@ -62,7 +71,9 @@ export class YamlFile {
     let node: unknown = this.#document.contents;
     let offset = isNode(node) ? node.range?.[0] : 0;
     for (const step of path) {
-      const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && key.value === step) : undefined;
+      const pair = isMap(node)
+        ? node.items.find(({ key }) => isScalar(key) && key.value === step)
+        : undefined;
       node = isSeq(node) ? node.items[Number(step)] : pair?.value;
       const place = pair?.key ?? node;
       if (isNode(place)) offset = place.range?.[0];
@@ -84,8 +95,15 @@ export class YamlFile {
     } else if (issue.code === 'invalid_key') {
       this.mistake(path, `${issue.issues[0]?.message}.`);
     } else {
-      const meant = issue.code === 'invalid_union' ? issue.errors.find((branch) => !branch.every(isOtherKind)) : undefined;
-      if (!meant) this.mistake(path, `${issue.message.replace(/^Invalid input(: |$)/, '') || 'this is the wrong kind of value'}.`);
+      const meant =
+        issue.code === 'invalid_union'
+          ? issue.errors.find((branch) => !branch.every(isOtherKind))
+          : undefined;
+      if (!meant)
+        this.mistake(
+          path,
+          `${issue.message.replace(/^Invalid input(: |$)/, '') || 'this is the wrong kind of value'}.`,
+        );
       for (const inner of meant ?? []) this.#explain(inner, path, root);
     }
   }
@@ -103,7 +121,10 @@ export class YamlFile {
 /** Whether a union's branch failed only because it is for another kind of value altogether. */
 function isOtherKind(issue: z.core.$ZodIssue): boolean {
   if (issue.path.length) return false;
-  return issue.code === 'invalid_type' || (issue.code === 'invalid_union' && issue.errors.flat().every(isOtherKind));
+  return (
+    issue.code === 'invalid_type' ||
+    (issue.code === 'invalid_union' && issue.errors.flat().every(isOtherKind))
+  );
 }
 
 /** The items of a value that may be written alone or as a list, each with its path. */

@@ -21,14 +21,26 @@ export async function loadPolicy({ policyFile }: Settings, tools: Toolbox): Prom
 }
 
 /** Lets each tool refuse to start, and tells it what it must never reach. */
-export async function openTools({ dir, dataDir, policyFile, toolsFile, envFile }: Settings, tools: Toolbox, { source }: Policy): Promise<void> {
-  const protectedPaths = [dataDir, policyFile, toolsFile, envFile, peopleFileOf(policyFile, source.text) ?? []].flat();
+export async function openTools(
+  { dir, dataDir, policyFile, toolsFile, envFile }: Settings,
+  tools: Toolbox,
+  { source }: Policy,
+): Promise<void> {
+  const protectedPaths = [
+    dataDir,
+    policyFile,
+    toolsFile,
+    envFile,
+    peopleFileOf(policyFile, source.text) ?? [],
+  ].flat();
   for (const tool of tools.values()) await tool.open?.({ dir, protectedPaths });
 }
 
 export function prepareDataDir({ dir, dataDir, policyFile }: Settings): void {
   if (!existsSync(policyFile)) {
-    throw new Error(`${dir} has no holdpoint.yaml. Run "holdpoint init", or name the deployment's folder with --dir.`);
+    throw new Error(
+      `${dir} has no holdpoint.yaml. Run "holdpoint init", or name the deployment's folder with --dir.`,
+    );
   }
   mkdirSync(dataDir, { recursive: true, mode: 0o700 });
   chmodSync(dataDir, 0o700);
@@ -50,7 +62,10 @@ export interface GateParts {
   wake?: Gate['wake'];
 }
 
-export async function openGate(settings: Settings, { store, tools, policy, log, wake = () => {} }: GateParts): Promise<Gate> {
+export async function openGate(
+  settings: Settings,
+  { store, tools, policy, log, wake = () => {} }: GateParts,
+): Promise<Gate> {
   const secrets = secretsFor(settings);
   return {
     deploymentId: await establishMeta(store.db, 'deployment_id', randomUUID()),

@@ -7,7 +7,12 @@ import { webDoor } from '../web/door.ts';
 import type { Settings } from './settings.ts';
 
 /** Every way in, on one port. */
-export async function addDoors(app: FastifyInstance, gate: Gate, { rateLimit, oidc, slack }: Settings, { mailSignInLink }: Channels): Promise<void> {
+export async function addDoors(
+  app: FastifyInstance,
+  gate: Gate,
+  { rateLimit, oidc, slack }: Settings,
+  { mailSignInLink }: Channels,
+): Promise<void> {
   await app.register(apiDoor, { gate, rateLimit });
   await app.register(mcpDoor, { gate });
   await app.register(webDoor, { gate, oidc, mailSignInLink });

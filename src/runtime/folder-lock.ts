@@ -14,6 +14,8 @@ export function lockFolder(dataDir: string): () => void {
   } catch (error) {
     lock.close();
     if ((error as { code?: string }).code !== 'SQLITE_BUSY') throw error;
-    throw new Error(`Another Holdpoint server is already running on ${dataDir}. Stop it first; to run several, use PostgreSQL and a Temporal cluster.`);
+    throw new Error(
+      `Another Holdpoint server is already running on ${dataDir}. Stop it first; to run several, use PostgreSQL and a Temporal cluster.`,
+    );
   }
 }

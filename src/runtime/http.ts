@@ -1,4 +1,4 @@
-import Fastify, { type FastifyBaseLogger, type FastifyInstance } from 'fastify';
+import Fastify, { type FastifyBaseLogger, type FastifyInstance, LogController } from 'fastify';
 import { sendProblem } from '../api/problems.ts';
 import { Refusal } from '../contract/errors.ts';
 import { LIMITS } from '../contract/limits.ts';
@@ -11,15 +11,22 @@ export function createHttp({ log }: Gate, { trustProxy }: Settings, probes: Prob
   const app = Fastify({
     loggerInstance: log as FastifyBaseLogger,
     // A URL can be a review link.
-    disableRequestLogging: true,
+    logController: new LogController({ disableRequestLogging: true }),
     bodyLimit: LIMITS.bodyBytes,
     routerOptions: { maxParamLength: 1000 },
     requestTimeout: 30_000,
     trustProxy,
-    frameworkErrors: (_error, request, reply) => sendProblem(new Refusal('invalid_request', 'The URL is malformed.'), request, reply),
+    frameworkErrors: (_error, request, reply) =>
+      sendProblem(new Refusal('invalid_request', 'The URL is malformed.'), request, reply),
   });
   app.setErrorHandler(sendProblem);
-  app.setNotFoundHandler((request, reply) => sendProblem(new Refusal('not_found', 'There is no such route. /openapi.json lists them.'), request, reply));
+  app.setNotFoundHandler((request, reply) =>
+    sendProblem(
+      new Refusal('not_found', 'There is no such route. /openapi.json lists them.'),
+      request,
+      reply,
+    ),
+  );
 
   app.get('/healthz', async () => ({ status: 'ok' }));
   app.get('/readyz', async (_request, reply) => {
@@ -30,10 +37,12 @@ export function createHttp({ log }: Gate, { trustProxy }: Settings, probes: Prob
 }
 
 export async function listen(app: FastifyInstance, { host, port }: Settings): Promise<void> {
-  await app.listen({ host, port, listenTextResolver: (address) => `listening on ${address}` }).catch((error) => {
-    if (error.code !== 'EADDRINUSE') throw error;
-    throw new Error(`Port ${port} on ${host} is in use. Set HOLDPOINT_PORT to another.`);
-  });
+  await app
+    .listen({ host, port, listenTextResolver: (address) => `listening on ${address}` })
+    .catch((error) => {
+      if (error.code !== 'EADDRINUSE') throw error;
+      throw new Error(`Port ${port} on ${host} is in use. Set HOLDPOINT_PORT to another.`);
+    });
 }
 
 /** Answers the requests in progress. A client that keeps its connection open after that is not waited for. */

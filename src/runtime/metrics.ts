@@ -19,8 +19,10 @@ export function createMetrics(gate: Pick<Gate, 'store' | 'tools' | 'vault' | 'wa
   const registry = new Registry();
   const registers = [registry];
   collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
-  const counter = (name: string, help: string, ...labelNames: string[]): Counter => new Counter({ name: `holdpoint_${name}_total`, help, labelNames, registers });
-  const gauge = (name: string, help: string, ...labelNames: string[]): Gauge => new Gauge({ name: `holdpoint_${name}`, help, labelNames, registers });
+  const counter = (name: string, help: string, ...labelNames: string[]): Counter =>
+    new Counter({ name: `holdpoint_${name}_total`, help, labelNames, registers });
+  const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
+    new Gauge({ name: `holdpoint_${name}`, help, labelNames, registers });
   const seconds = (name: string, help: string, buckets: number[], ...labelNames: string[]): Histogram =>
     new Histogram({ name: `holdpoint_${name}_seconds`, help, buckets, labelNames, registers });
 
@@ -28,8 +30,18 @@ export function createMetrics(gate: Pick<Gate, 'store' | 'tools' | 'vault' | 'wa
   const decisions = counter('decisions', 'Decisions, refused ones included', 'verdict', 'channel');
   const deliveries = counter('deliveries', 'Messages that were sent or given up on', 'channel', 'status');
   const attempts = counter('attempts', 'Attempts at actions', 'tool', 'try');
-  const toDecision = seconds('time_to_decision', 'From submission to each decision', [10, 60, 300, 1800, 7200, 28_800, 86_400, 259_200]);
-  const requests = seconds('http_request_duration', 'HTTP requests, waits included', [0.005, 0.025, 0.1, 0.5, 2.5, 10, 60], 'route', 'status');
+  const toDecision = seconds(
+    'time_to_decision',
+    'From submission to each decision',
+    [10, 60, 300, 1800, 7200, 28_800, 86_400, 259_200],
+  );
+  const requests = seconds(
+    'http_request_duration',
+    'HTTP requests, waits included',
+    [0.005, 0.025, 0.1, 0.5, 2.5, 10, 60],
+    'route',
+    'status',
+  );
   const open = gauge('calls', 'Calls that are open or unknown', 'status');
   const overdue = gauge('calls_overdue', 'Calls that no worker has got to for a minute');
   const queued = gauge('deliveries_queued', 'Messages that wait to be sent');
@@ -41,9 +53,12 @@ export function createMetrics(gate: Pick<Gate, 'store' | 'tools' | 'vault' | 'wa
       const tool = gate.tools.has(call.tool) ? call.tool : '(unknown)';
       for (const event of events) {
         if ('reason' in event && hasEnded(call)) ended.inc({ tool, status: call.state.status });
-        else if (event.type === 'attempt.started' && isRunning(call)) attempts.inc({ tool, try: event.attempt === 1 ? 'first' : 'retry' });
-        else if (event.type === 'decision.refused') decisions.inc({ verdict: 'refused', channel: event.channel });
-        else if (event.type === 'delivery.sent' || event.type === 'delivery.failed') deliveries.inc({ channel: event.channel, status: event.type.slice('delivery.'.length) });
+        else if (event.type === 'attempt.started' && isRunning(call))
+          attempts.inc({ tool, try: event.attempt === 1 ? 'first' : 'retry' });
+        else if (event.type === 'decision.refused')
+          decisions.inc({ verdict: 'refused', channel: event.channel });
+        else if (event.type === 'delivery.sent' || event.type === 'delivery.failed')
+          deliveries.inc({ channel: event.channel, status: event.type.slice('delivery.'.length) });
         else if (event.type === 'decision.recorded') {
           decisions.inc({ verdict: event.verdict, channel: event.channel });
           toDecision.observe((Date.now() - call.createdAt) / SECOND);
@@ -53,13 +68,23 @@ export function createMetrics(gate: Pick<Gate, 'store' | 'tools' | 'vault' | 'wa
 
     mount(app, token) {
       app.addHook('onResponse', (request, reply, done) => {
-        requests.observe({ route: request.routeOptions.url ?? '(none)', status: reply.statusCode }, reply.elapsedTime / SECOND);
+        requests.observe(
+          { route: request.routeOptions.url ?? '(none)', status: reply.statusCode },
+          reply.elapsedTime / SECOND,
+        );
         done();
       });
       app.get('/metrics', async (request, reply) => {
-        const local = /^(127\.|::1$|::ffff:127\.)/.test(request.socket.remoteAddress ?? '') && !request.headers['x-forwarded-for'];
-        if (token ? !gate.vault.verify('metrics', token, gate.vault.sign('metrics', bearerOf(request))) : !local) {
-          throw new Refusal('unauthorized', 'Set HOLDPOINT_METRICS_TOKEN, and send it as "Authorization: Bearer TOKEN".');
+        const local =
+          /^(127\.|::1$|::ffff:127\.)/.test(request.socket.remoteAddress ?? '') &&
+          !request.headers['x-forwarded-for'];
+        if (
+          token ? !gate.vault.verify('metrics', token, gate.vault.sign('metrics', bearerOf(request))) : !local
+        ) {
+          throw new Refusal(
+            'unauthorized',
+            'Set HOLDPOINT_METRICS_TOKEN, and send it as "Authorization: Bearer TOKEN".',
+          );
         }
         const now = await backlog(gate.store);
         for (const [status, count] of Object.entries(now.calls)) open.set({ status }, count);

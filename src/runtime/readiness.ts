@@ -19,7 +19,10 @@ export async function readiness(probes: Probes): Promise<Readiness> {
         () => 'ok',
         (error) => (error instanceof Refusal ? error.message : 'It cannot be reached.'),
       );
-      return [name, await Promise.race([answer, sleep(PATIENCE_MS, 'It does not answer.', { ref: false })])] as const;
+      return [
+        name,
+        await Promise.race([answer, sleep(PATIENCE_MS, 'It does not answer.', { ref: false })]),
+      ] as const;
     }),
   );
   return { ready: answers.every(([, answer]) => answer === 'ok'), checks: Object.fromEntries(answers) };

@@ -1,15 +1,17 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { DISTINCTIVE_LENGTH } from '../tools/arguments.ts';
 import type { Secrets } from '../gate/vault.ts';
+import { DISTINCTIVE_LENGTH } from '../tools/arguments.ts';
 import type { Settings } from './settings.ts';
 
 const CREDENTIAL_NAME = /(^|_)((API)?KEY|SECRETS?|TOKEN|PASS(WORD|WD)?|CREDENTIALS?)(_DATA)?$/i;
 
 export function secretsFor({ secret, previousSecrets, databaseUrl, dataDir }: Settings): Secrets {
   if (databaseUrl && !secret) {
-    throw new Error('HOLDPOINT_SECRET is required with PostgreSQL, and must be the same for every process. Make one with "openssl rand -hex 32".');
+    throw new Error(
+      'HOLDPOINT_SECRET is required with PostgreSQL, and must be the same for every process. Make one with "openssl rand -hex 32".',
+    );
   }
   return [secret ?? generatedSecret(join(dataDir, 'secret')), ...previousSecrets];
 }

@@ -51,7 +51,9 @@ export async function serve(settings: Settings, log: Logger, role: Role = 'all')
 async function start(settings: Settings, log: Logger, role: Role, onStop: OnStop): Promise<Gate> {
   const shared = settings.databaseUrl !== undefined && settings.temporal !== undefined;
   if (role !== 'all' && !shared) {
-    throw new Error(`--role ${role} is for several processes that share PostgreSQL and Temporal. Set HOLDPOINT_DATABASE_URL and TEMPORAL_ADDRESS.`);
+    throw new Error(
+      `--role ${role} is for several processes that share PostgreSQL and Temporal. Set HOLDPOINT_DATABASE_URL and TEMPORAL_ADDRESS.`,
+    );
   }
   if (!shared) {
     prepareDataDir(settings);
@@ -84,14 +86,16 @@ async function start(settings: Settings, log: Logger, role: Role, onStop: OnStop
 
   const worker = startWorker?.(target, createActivities(gate, channels.senders), log);
   if (worker) onStop(worker.stop);
-  if (worker && shared) onStop(repeat('saying that the worker is polling', WORKER_PULSE_MS, log, () => pulse(gate, worker)));
+  if (worker && shared)
+    onStop(repeat('saying that the worker is polling', WORKER_PULSE_MS, log, () => pulse(gate, worker)));
 
   const app = createHttp(gate, settings, {
     store: () => store.moment(store.db),
     policy: () => gate.rulebook.active(),
     temporal: waker.ping,
     async worker() {
-      if (!(worker ? worker.polling : await isAnyWorkerPolling(store))) throw new Refusal('not_ready', 'No worker is polling.');
+      if (!(worker ? worker.polling : await isAnyWorkerPolling(store)))
+        throw new Refusal('not_ready', 'No worker is polling.');
     },
   });
   metrics.mount(app, settings.metricsToken);
@@ -109,7 +113,11 @@ async function start(settings: Settings, log: Logger, role: Role, onStop: OnStop
 }
 
 /** The embedded server starts while the rest is loading. */
-function temporalFor({ temporal, dataDir }: Settings, log: Logger, onStop: OnStop): Promise<TemporalSettings> {
+function temporalFor(
+  { temporal, dataDir }: Settings,
+  log: Logger,
+  onStop: OnStop,
+): Promise<TemporalSettings> {
   if (temporal) return Promise.resolve(temporal);
   const embedded = startEmbeddedTemporal(dataDir, log);
   const reachable = embedded.then(({ address }) => ({ address, namespace: 'default' }));

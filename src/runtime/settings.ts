@@ -6,37 +6,52 @@ import type { ChannelSettings } from '../../activities/channels.ts';
 import type { OidcSettings } from '../web/door.ts';
 import { type TemporalSettings, temporalSettings } from './temporal/target.ts';
 
-const secret = z.string().min(32, 'expected at least 32 characters, such as the output of "openssl rand -hex 32"');
+const secret = z
+  .string()
+  .min(32, 'expected at least 32 characters, such as the output of "openssl rand -hex 32"');
 
-const environmentSchema = z.object({
-  HOLDPOINT_HOST: z.string().default('127.0.0.1'),
-  HOLDPOINT_PORT: z.coerce.number('expected a port number').int().min(1).max(65_535).default(4600),
-  HOLDPOINT_PUBLIC_URL: z
-    .url({ protocol: /^https?$/, error: 'expected a URL such as https://approvals.example.com' })
-    .refine((url) => !/[?#]/.test(url), 'must have no query or fragment')
-    .optional(),
-  HOLDPOINT_DATABASE_URL: z.string().regex(/^postgres(ql)?:\/\//, 'expected a postgres:// URL').optional(),
-  HOLDPOINT_SECRET: secret.optional(),
-  HOLDPOINT_PREVIOUS_SECRETS: z
-    .string()
-    .transform((list) => list.split(',').map((item) => item.trim()))
-    .default([]),
-  HOLDPOINT_SMTP_URL: z.string().regex(/^smtps?:\/\//, 'expected an smtp:// or smtps:// URL').optional(),
-  HOLDPOINT_MAIL_FROM: z.string().default('Holdpoint <holdpoint@localhost>'),
-  HOLDPOINT_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error']).default('info'),
-  SLACK_BOT_TOKEN: z.string().optional(),
-  SLACK_SIGNING_SECRET: z.string().optional(),
-  SLACK_APP_TOKEN: z.string().optional(),
-  SLACK_API_URL: z.url().optional(),
-  HOLDPOINT_OIDC_ISSUER: z.url().optional(),
-  HOLDPOINT_OIDC_CLIENT_ID: z.string().optional(),
-  HOLDPOINT_OIDC_CLIENT_SECRET: z.string().optional(),
-  HOLDPOINT_TRUST_PROXY: z.string().optional(),
-  HOLDPOINT_RATE_LIMIT: z.coerce.number('expected requests a minute').int().positive().default(120_000),
-  HOLDPOINT_METRICS_TOKEN: z.string().optional(),
-})
-.refine((env) => !env.SLACK_BOT_TOKEN || env.SLACK_SIGNING_SECRET || env.SLACK_APP_TOKEN, { path: ['SLACK_BOT_TOKEN'], error: 'also needs SLACK_SIGNING_SECRET or SLACK_APP_TOKEN, to hear clicks' })
-.refine((env) => !env.HOLDPOINT_OIDC_ISSUER === !env.HOLDPOINT_OIDC_CLIENT_ID, { path: ['HOLDPOINT_OIDC_ISSUER'], error: 'goes together with HOLDPOINT_OIDC_CLIENT_ID' });
+const environmentSchema = z
+  .object({
+    HOLDPOINT_HOST: z.string().default('127.0.0.1'),
+    HOLDPOINT_PORT: z.coerce.number('expected a port number').int().min(1).max(65_535).default(4600),
+    HOLDPOINT_PUBLIC_URL: z
+      .url({ protocol: /^https?$/, error: 'expected a URL such as https://approvals.example.com' })
+      .refine((url) => !/[?#]/.test(url), 'must have no query or fragment')
+      .optional(),
+    HOLDPOINT_DATABASE_URL: z
+      .string()
+      .regex(/^postgres(ql)?:\/\//, 'expected a postgres:// URL')
+      .optional(),
+    HOLDPOINT_SECRET: secret.optional(),
+    HOLDPOINT_PREVIOUS_SECRETS: z
+      .string()
+      .transform((list) => list.split(',').map((item) => item.trim()))
+      .default([]),
+    HOLDPOINT_SMTP_URL: z
+      .string()
+      .regex(/^smtps?:\/\//, 'expected an smtp:// or smtps:// URL')
+      .optional(),
+    HOLDPOINT_MAIL_FROM: z.string().default('Holdpoint <holdpoint@localhost>'),
+    HOLDPOINT_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error']).default('info'),
+    SLACK_BOT_TOKEN: z.string().optional(),
+    SLACK_SIGNING_SECRET: z.string().optional(),
+    SLACK_APP_TOKEN: z.string().optional(),
+    SLACK_API_URL: z.url().optional(),
+    HOLDPOINT_OIDC_ISSUER: z.url().optional(),
+    HOLDPOINT_OIDC_CLIENT_ID: z.string().optional(),
+    HOLDPOINT_OIDC_CLIENT_SECRET: z.string().optional(),
+    HOLDPOINT_TRUST_PROXY: z.string().optional(),
+    HOLDPOINT_RATE_LIMIT: z.coerce.number('expected requests a minute').int().positive().default(120_000),
+    HOLDPOINT_METRICS_TOKEN: z.string().optional(),
+  })
+  .refine((env) => !env.SLACK_BOT_TOKEN || env.SLACK_SIGNING_SECRET || env.SLACK_APP_TOKEN, {
+    path: ['SLACK_BOT_TOKEN'],
+    error: 'also needs SLACK_SIGNING_SECRET or SLACK_APP_TOKEN, to hear clicks',
+  })
+  .refine((env) => !env.HOLDPOINT_OIDC_ISSUER === !env.HOLDPOINT_OIDC_CLIENT_ID, {
+    path: ['HOLDPOINT_OIDC_ISSUER'],
+    error: 'goes together with HOLDPOINT_OIDC_CLIENT_ID',
+  });
 
 export interface Settings extends ChannelSettings {
   dir: string;
@@ -76,8 +91,13 @@ export function readSettings(folder: string): Settings {
   const dir = resolve(folder);
   loadEnvFile(dir);
   // An empty value is how compose files and templates spell "not set".
-  const parsed = environmentSchema.safeParse(Object.fromEntries(Object.entries(process.env).filter(([, value]) => value)));
-  if (!parsed.success) throw new Error(parsed.error.issues.map(({ path, message }) => `${String(path[0])}: ${message}`).join('\n'));
+  const parsed = environmentSchema.safeParse(
+    Object.fromEntries(Object.entries(process.env).filter(([, value]) => value)),
+  );
+  if (!parsed.success)
+    throw new Error(
+      parsed.error.issues.map(({ path, message }) => `${String(path[0])}: ${message}`).join('\n'),
+    );
 
   const env = parsed.data;
   const dataDir = join(dir, '.holdpoint');
@@ -89,7 +109,10 @@ export function readSettings(folder: string): Settings {
     envFile: join(dir, '.env'),
     host: env.HOLDPOINT_HOST,
     port: env.HOLDPOINT_PORT,
-    publicUrl: (env.HOLDPOINT_PUBLIC_URL ?? localUrl(env.HOLDPOINT_HOST, env.HOLDPOINT_PORT)).replace(/\/+$/, ''),
+    publicUrl: (env.HOLDPOINT_PUBLIC_URL ?? localUrl(env.HOLDPOINT_HOST, env.HOLDPOINT_PORT)).replace(
+      /\/+$/,
+      '',
+    ),
     databaseUrl: env.HOLDPOINT_DATABASE_URL,
     secret: env.HOLDPOINT_SECRET,
     previousSecrets: env.HOLDPOINT_PREVIOUS_SECRETS,
@@ -98,8 +121,21 @@ export function readSettings(folder: string): Settings {
     trustProxy: env.HOLDPOINT_TRUST_PROXY,
     rateLimit: env.HOLDPOINT_RATE_LIMIT,
     metricsToken: env.HOLDPOINT_METRICS_TOKEN,
-    slack: env.SLACK_BOT_TOKEN ? { botToken: env.SLACK_BOT_TOKEN, signingSecret: env.SLACK_SIGNING_SECRET, appToken: env.SLACK_APP_TOKEN, apiUrl: env.SLACK_API_URL } : undefined,
-    oidc: env.HOLDPOINT_OIDC_ISSUER ? { issuer: env.HOLDPOINT_OIDC_ISSUER, clientId: env.HOLDPOINT_OIDC_CLIENT_ID ?? '', clientSecret: env.HOLDPOINT_OIDC_CLIENT_SECRET } : undefined,
+    slack: env.SLACK_BOT_TOKEN
+      ? {
+          botToken: env.SLACK_BOT_TOKEN,
+          signingSecret: env.SLACK_SIGNING_SECRET,
+          appToken: env.SLACK_APP_TOKEN,
+          apiUrl: env.SLACK_API_URL,
+        }
+      : undefined,
+    oidc: env.HOLDPOINT_OIDC_ISSUER
+      ? {
+          issuer: env.HOLDPOINT_OIDC_ISSUER,
+          clientId: env.HOLDPOINT_OIDC_CLIENT_ID ?? '',
+          clientSecret: env.HOLDPOINT_OIDC_CLIENT_SECRET,
+        }
+      : undefined,
     mail: { url: env.HOLDPOINT_SMTP_URL, from: env.HOLDPOINT_MAIL_FROM, outbox: join(dataDir, 'mail') },
   };
 }

@@ -1,20 +1,24 @@
 import { existsSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { posix } from 'node:path';
 import { createJiti } from 'jiti';
 import { isTool } from '../tools/define.ts';
 import type { Tool, Toolbox } from '../tools/tool.ts';
+import { entryPoints } from './package.ts';
 
 /** Runs a deployment's `tools.ts`, in which `holdpoint` is this very copy, so that a bare folder works. */
 export async function loadTools(file: string): Promise<Toolbox> {
-  if (!existsSync(file)) throw new Error(`${file} does not exist. Run "holdpoint init", or name the deployment's folder with --dir.`);
-  const require = createRequire(import.meta.url);
-  const names = Object.keys(require('holdpoint/package.json').exports).map((path) => posix.join('holdpoint', path));
-  const alias = Object.fromEntries(names.map((name) => [name, require.resolve(name)]));
+  if (!existsSync(file))
+    throw new Error(
+      `${file} does not exist. Run "holdpoint init", or name the deployment's folder with --dir.`,
+    );
 
   const tools = new Map<string, Tool>();
   try {
-    const exported = await createJiti(import.meta.url, { alias, fsCache: false }).import(file, { default: true });
+    const exported = await createJiti(import.meta.url, { alias: entryPoints(), fsCache: false }).import(
+      file,
+      {
+        default: true,
+      },
+    );
     for (const tool of await flatten(exported)) {
       if (tools.has(tool.name)) throw new Error(`Two tools are named "${tool.name}".`);
       tools.set(tool.name, tool);

@@ -14,7 +14,11 @@ export interface Backlog {
 export async function countBacklog(db: Db, dueBefore: Instant): Promise<Backlog> {
   const rows = await db
     .selectFrom('calls')
-    .select((eb) => ['status', eb.fn.countAll<number>().as('all'), eb.fn.countAll<number>().filterWhere('due_at', '<', dueBefore).as('overdue')])
+    .select((eb) => [
+      'status',
+      eb.fn.countAll<number>().as('all'),
+      eb.fn.countAll<number>().filterWhere('due_at', '<', dueBefore).as('overdue'),
+    ])
     .where('status', 'in', UNRESOLVED)
     .groupBy('status')
     .execute();
@@ -24,7 +28,9 @@ export async function countBacklog(db: Db, dueBefore: Instant): Promise<Backlog>
     .where('sweep_at', 'is not', null)
     .executeTakeFirstOrThrow();
   return {
-    calls: Object.fromEntries(UNRESOLVED.map((status) => [status, rows.find((row) => row.status === status)?.all ?? 0])),
+    calls: Object.fromEntries(
+      UNRESOLVED.map((status) => [status, rows.find((row) => row.status === status)?.all ?? 0]),
+    ),
     overdue: rows.reduce((sum, { overdue }) => sum + overdue, 0),
     queuedDeliveries: queued,
   };

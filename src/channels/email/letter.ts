@@ -1,5 +1,5 @@
-import { type Card, cardOf, type Field } from '../../core/card.ts';
 import type { Call } from '../../core/call.ts';
+import { type Card, cardOf, type Field } from '../../core/card.ts';
 import type { EmailNotice } from '../../core/notices.ts';
 import { shorten } from '../../core/visible.ts';
 
@@ -30,11 +30,21 @@ export function callLetter(kind: EmailNotice['kind'], call: Call, url: string): 
   const whole = sectionsOf(card).filter(({ rows }) => rows.length);
   const sections = whole.map(({ heading, rows }) => ({
     heading,
-    rows: rows.slice(0, MOST_ROWS).map(({ name, text }) => ({ name: shorten(name, 100), text: shorten(text, VALUE_CHARACTERS) })),
+    rows: rows
+      .slice(0, MOST_ROWS)
+      .map(({ name, text }) => ({ name: shorten(name, 100), text: shorten(text, VALUE_CHARACTERS) })),
   }));
-  const isCut = whole.some(({ rows }) => rows.length > MOST_ROWS || rows.some(({ name, text }) => name.length > 100 || text.length > VALUE_CHARACTERS));
+  const isCut = whole.some(
+    ({ rows }) =>
+      rows.length > MOST_ROWS ||
+      rows.some(({ name, text }) => name.length > 100 || text.length > VALUE_CHARACTERS),
+  );
   const asking = kind !== 'outcome';
-  const kicker = { ask: 'Approval needed', reminder: 'Reminder', outcome: call.state.status === 'unknown' ? 'Outcome unknown' : 'It did not happen' }[kind];
+  const kicker = {
+    ask: 'Approval needed',
+    reminder: 'Reminder',
+    outcome: call.state.status === 'unknown' ? 'Outcome unknown' : 'It did not happen',
+  }[kind];
   return {
     subject: `${kicker}: ${shorten(card.title, 150)}`,
     kicker,
@@ -71,12 +81,24 @@ function sectionsOf(card: Card): Section[] {
     {
       heading: 'What changed',
       rows: revision
-        ? [{ name: 'Why', text: revision.why }, ...revision.changes.map(({ field, before, after }) => ({ name: field, text: `${before} → ${after}` }))]
+        ? [
+            { name: 'Why', text: revision.why },
+            ...revision.changes.map(({ field, before, after }) => ({
+              name: field,
+              text: `${before} → ${after}`,
+            })),
+          ]
         : [],
     },
     { heading: `Arguments of ${card.tool}`, rows: card.args },
     { heading: 'Facts from your own systems', rows: card.facts },
-    { heading: "The agent's claim, not verified", rows: card.reason ? [{ name: 'Reason', text: card.reason }] : [] },
-    { heading: 'Why people are asked', rows: card.why ? [{ name: 'Rule', text: `${card.rule}. ${card.why}` }, ...stages] : [] },
+    {
+      heading: "The agent's claim, not verified",
+      rows: card.reason ? [{ name: 'Reason', text: card.reason }] : [],
+    },
+    {
+      heading: 'Why people are asked',
+      rows: card.why ? [{ name: 'Rule', text: `${card.rule}. ${card.why}` }, ...stages] : [],
+    },
   ];
 }

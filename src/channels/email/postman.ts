@@ -31,8 +31,15 @@ export interface Postman {
 
 export function createPostman({ url, from, outbox }: MailSettings): Postman {
   const sealed = { disableFileAccess: true, disableUrlAccess: true };
-  const timeouts = { connectionTimeout: 10 * SECOND, greetingTimeout: 15 * SECOND, socketTimeout: 30 * SECOND };
-  const smtp = url === undefined ? undefined : createTransport({ url, pool: true, maxRequeues: 0, ...timeouts, ...sealed });
+  const timeouts = {
+    connectionTimeout: 10 * SECOND,
+    greetingTimeout: 15 * SECOND,
+    socketTimeout: 30 * SECOND,
+  };
+  const smtp =
+    url === undefined
+      ? undefined
+      : createTransport({ url, pool: true, maxRequeues: 0, ...timeouts, ...sealed });
   const files = createTransport({ streamTransport: true, buffer: true, ...sealed });
   const messageId = (id: string): string => `<${id}@${/@([\w.-]+)/.exec(from)?.[1] ?? 'localhost'}>`;
 
@@ -59,11 +66,22 @@ export function createPostman({ url, from, outbox }: MailSettings): Postman {
   };
 }
 
-function explain({ code, response, permanent }: { code?: string; response?: string; permanent?: boolean }): never {
+function explain({
+  code,
+  response,
+  permanent,
+}: {
+  code?: string;
+  response?: string;
+  permanent?: boolean;
+}): never {
   // A spam filter's answer can quote the review link.
   const said = response && shorten(visibleLine(response.replace(/\S*\/\S*/g, '…')), 200);
-  throw new DeliveryError(said ? `The mail server answered: ${said}` : `The mail server could not be used (${code}).`, {
-    // A wrong password gets mended, and the message should then still go out.
-    permanent: permanent === true && code !== 'EAUTH',
-  });
+  throw new DeliveryError(
+    said ? `The mail server answered: ${said}` : `The mail server could not be used (${code}).`,
+    {
+      // A wrong password gets mended, and the message should then still go out.
+      permanent: permanent === true && code !== 'EAUTH',
+    },
+  );
 }

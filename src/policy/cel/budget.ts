@@ -32,7 +32,8 @@ export function spendOn(value: unknown): number {
     spend(1);
     return units;
   }
-  const units = typeof value === 'string' || value instanceof Uint8Array ? 1 + value.length / CHARACTERS_PER_UNIT : 1;
+  const units =
+    typeof value === 'string' || value instanceof Uint8Array ? 1 + value.length / CHARACTERS_PER_UNIT : 1;
   spend(units);
   return units;
 }

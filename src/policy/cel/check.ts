@@ -29,7 +29,8 @@ export class Checker {
   constructor(shapes: Shapes, known: KnownValues) {
     this.#shapes = shapes;
     this.#known = known;
-    for (const [name, shape] of Object.entries(shapes)) this.#environment.registerVariable(name, this.#typeOf(shape));
+    for (const [name, shape] of Object.entries(shapes))
+      this.#environment.registerVariable(name, this.#typeOf(shape));
   }
 
   /** The expression's type. Throws an error whose message says what is wrong with it. */
@@ -45,9 +46,15 @@ export class Checker {
       if (error) throw error;
       return type;
     } catch (error) {
-      const { code, summary, message, node } = error as Error & { code?: string; summary?: string; node?: Node };
+      const { code, summary, message, node } = error as Error & {
+        code?: string;
+        summary?: string;
+        node?: Node;
+      };
       const hint = code === 'unknown_variable' ? suggest(String(node?.args), VARIABLES) : '';
-      const numbers = /no such overload: (int \S+ double|double \S+ int)/.test(message) ? ' Convert one side with double() or int().' : '';
+      const numbers = /no such overload: (int \S+ double|double \S+ int)/.test(message)
+        ? ' Convert one side with double() or int().'
+        : '';
       throw new Error(summary ? `${summary}.${hint}${numbers}` : message);
     }
   }
@@ -59,7 +66,9 @@ export class Checker {
     for (const [index, step] of steps.entries()) {
       const fields = fieldsOf(shape);
       if (fields && !fields.has(step)) {
-        throw new Error(`there is no ${[root, ...steps.slice(0, index + 1)].join('.')}.${suggest(step, fields.keys())}`);
+        throw new Error(
+          `there is no ${[root, ...steps.slice(0, index + 1)].join('.')}.${suggest(step, fields.keys())}`,
+        );
       }
       shape = fields?.get(step);
     }
@@ -99,7 +108,8 @@ function checkLiterals(node: Node): void {
   const { name = '', operands = [] } = callOf(node) ?? {};
   const [first, second] = operands.map(literalOf);
   if (name === 'matches') {
-    if (second === undefined) throw new Error('matches() takes its pattern as a string, written in the rule.');
+    if (second === undefined)
+      throw new Error('matches() takes its pattern as a string, written in the rule.');
     RE2JS.compile(second);
   }
   if (CLOCK_READERS.has(name) && second !== undefined) wallClock(new Date(0), second);

@@ -57,7 +57,8 @@ function confined(node: Node, handle: Handle): Handle {
         return handle(items, ...rest);
       };
     case '.':
-      return (parent, field, ...rest) => (parent instanceof Map ? parent.get(field) : undefined) ?? handle(parent, field, ...rest);
+      return (parent, field, ...rest) =>
+        (parent instanceof Map ? parent.get(field) : undefined) ?? handle(parent, field, ...rest);
     default:
       return (left, right, tree, evaluator) => {
         if (typeof left === 'string' || (node.op === '+' && typeof left === 'object')) spendOn([left, right]);
@@ -103,7 +104,12 @@ function isEqual(a: unknown, b: unknown): boolean {
   spend(typeof a === 'string' && typeof b === 'string' && a.length === b.length ? 1 + a.length / 64 : 1);
   if (a === b) return true;
   if (Array.isArray(a) || Array.isArray(b)) {
-    return Array.isArray(a) && Array.isArray(b) && a.length === b.length && a.every((item, index) => isEqual(item, b[index]));
+    return (
+      Array.isArray(a) &&
+      Array.isArray(b) &&
+      a.length === b.length &&
+      a.every((item, index) => isEqual(item, b[index]))
+    );
   }
   if (a instanceof Uint8Array && b instanceof Uint8Array) return spendOn(a) > 0 && Buffer.compare(a, b) === 0;
   const [x, y] = [comparable(a), comparable(b)];

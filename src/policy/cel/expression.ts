@@ -3,7 +3,17 @@ import { isSpent, OVER_BUDGET, refill } from './budget.ts';
 import { confine } from './confine.ts';
 import { type Node, nodesOf, pathOf } from './tree.ts';
 
-export const VARIABLES = ['args', 'facts', 'totals', 'tool', 'agent', 'user', 'tenant', 'context', 'now'] as const;
+export const VARIABLES = [
+  'args',
+  'facts',
+  'totals',
+  'tool',
+  'agent',
+  'user',
+  'tenant',
+  'context',
+  'now',
+] as const;
 
 export type Scope = Record<(typeof VARIABLES)[number], unknown>;
 
@@ -35,7 +45,9 @@ export class Expression {
     const paths = new Set(nodesOf(tree).flatMap((node) => pathOf(node)?.join('.') ?? []));
     this.text = text.trim().replace(/\s*\n\s*/g, ' ');
     this.reads = [...paths].filter(
-      (path) => VARIABLES.some((name) => name === path.split('.')[0]) && ![...paths].some((other) => other.startsWith(`${path}.`)),
+      (path) =>
+        VARIABLES.some((name) => name === path.split('.')[0]) &&
+        ![...paths].some((other) => other.startsWith(`${path}.`)),
     );
     confine(tree);
     this.#run = parsed;
@@ -54,7 +66,9 @@ export class Expression {
 
   test(scope: Scope): boolean | Fault {
     const value = this.evaluate(scope);
-    return typeof value === 'boolean' || value instanceof Fault ? value : new Fault('it is neither true nor false');
+    return typeof value === 'boolean' || value instanceof Fault
+      ? value
+      : new Fault('it is neither true nor false');
   }
 }
 

@@ -12,7 +12,12 @@ export type Shape =
   | { map: Shape }
   | { fields: Map<string, Shape> };
 
-const SCALARS: Record<string, Shape> = { integer: 'int', number: 'double', string: 'string', boolean: 'bool' };
+const SCALARS: Record<string, Shape> = {
+  integer: 'int',
+  number: 'double',
+  string: 'string',
+  boolean: 'bool',
+};
 
 /** The shape of whatever fits any one of these schemas. With `nullable`, what may be null is `dyn`. */
 export function shapeOf(root: JsonObject, { nullable }: { nullable: boolean }): Shape {
@@ -39,10 +44,16 @@ export function merge(shapes: Shape[]): Shape {
   const [first = 'dyn'] = shapes;
   if (shapes.every((shape) => shape === first)) return first;
   if (shapes.every((shape) => shape === 'int' || shape === 'double')) return 'double';
-  const objects = shapes.flatMap((shape) => (typeof shape === 'object' && 'fields' in shape ? [shape.fields] : []));
+  const objects = shapes.flatMap((shape) =>
+    typeof shape === 'object' && 'fields' in shape ? [shape.fields] : [],
+  );
   if (objects.length < shapes.length) return 'dyn';
   const names = new Set(objects.flatMap((fields) => [...fields.keys()]));
-  return { fields: new Map([...names].map((name) => [name, merge(objects.flatMap((fields) => fields.get(name) ?? []))])) };
+  return {
+    fields: new Map(
+      [...names].map((name) => [name, merge(objects.flatMap((fields) => fields.get(name) ?? []))]),
+    ),
+  };
 }
 
 export function fieldsOf(shape: Shape | undefined): Map<string, Shape> | undefined {
@@ -51,10 +62,14 @@ export function fieldsOf(shape: Shape | undefined): Map<string, Shape> | undefin
 
 /** JSON as CEL wants it: integers as BigInt, and objects as Maps, in which no key means anything special. */
 export function celValue(value: Json, shape: Shape = 'dyn'): unknown {
-  if (typeof value === 'number') return shape !== 'double' && Number.isSafeInteger(value) ? BigInt(value) : value;
+  if (typeof value === 'number')
+    return shape !== 'double' && Number.isSafeInteger(value) ? BigInt(value) : value;
   const inner = typeof shape === 'object' ? shape : {};
-  if (Array.isArray(value)) return value.map((item) => celValue(item, 'list' in inner ? (inner.list as Shape) : 'dyn'));
+  if (Array.isArray(value))
+    return value.map((item) => celValue(item, 'list' in inner ? (inner.list as Shape) : 'dyn'));
   if (!isObject(value)) return value;
   const others = 'map' in inner ? (inner.map as Shape) : 'dyn';
-  return new Map(Object.entries(value).map(([key, field]) => [key, celValue(field, fieldsOf(shape)?.get(key) ?? others)]));
+  return new Map(
+    Object.entries(value).map(([key, field]) => [key, celValue(field, fieldsOf(shape)?.get(key) ?? others)]),
+  );
 }

@@ -20,7 +20,8 @@ const instant = z.iso.datetime({ offset: true });
 
 /** What a clock on the wall shows in a time zone, whichever zone this machine is in. Throws for an unknown zone. */
 export function wallClock(at: Date, timeZone: string): Date {
-  const format = formats.get(timeZone) ?? new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' });
+  const format =
+    formats.get(timeZone) ?? new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' });
   if (formats.size < MOST_ZONES) formats.set(timeZone, format);
   const [, sign, hours = 0, minutes = 0] = /GMT([+-])(\d\d):(\d\d)/.exec(format.format(at)) ?? [];
   return new Date(at.getTime() + (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * 60_000);
@@ -32,6 +33,7 @@ export function isKnownZone(timeZone: string): boolean {
 
 /** Without its offset, a time would mean something else on each machine. */
 export function timestamp(text: string): Date {
-  if (!instant.safeParse(text).success) throw new RangeError('a timestamp must look like 2026-03-01T09:00:00Z');
+  if (!instant.safeParse(text).success)
+    throw new RangeError('a timestamp must look like 2026-03-01T09:00:00Z');
   return new Date(text);
 }

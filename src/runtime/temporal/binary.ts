@@ -43,9 +43,12 @@ export async function temporalBinary(say: Say): Promise<string> {
 async function download(folder: string, say: Say): Promise<string> {
   say(`Downloading Temporal ${CLI_VERSION}, once…`);
   const arch = process.arch === 'x64' ? 'amd64' : process.arch;
-  const reply = await fetch(`https://temporal.download/cli/archive/v${CLI_VERSION}?platform=${process.platform}&arch=${arch}`, {
-    signal: AbortSignal.timeout(600_000),
-  });
+  const reply = await fetch(
+    `https://temporal.download/cli/archive/v${CLI_VERSION}?platform=${process.platform}&arch=${arch}`,
+    {
+      signal: AbortSignal.timeout(600_000),
+    },
+  );
   if (!reply.ok || !reply.body) throw new Error(`the download answered ${reply.status}`);
   await writeFile(join(folder, 'archive'), reporting(reply.body, say));
   await run('tar', ['-xzf', 'archive', 'temporal'], { cwd: folder });
@@ -69,7 +72,17 @@ async function installFromConda(folder: string, say: Say): Promise<string> {
   if (!conda) throw new Error('there is no micromamba, mamba or conda');
   say('Installing Temporal from conda-forge, once. This can take a minute…');
   const prefix = join(folder, 'environment');
-  await run(conda, ['create', '--yes', '--quiet', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge', 'temporalio-cli']);
+  await run(conda, [
+    'create',
+    '--yes',
+    '--quiet',
+    '--prefix',
+    prefix,
+    '--override-channels',
+    '--channel',
+    'conda-forge',
+    'temporalio-cli',
+  ]);
   // The environment's file may be a link into conda's own cache.
   await copyFile(join(prefix, 'bin', 'temporal'), join(folder, 'temporal'));
   return join(folder, 'temporal');

@@ -25,12 +25,26 @@ export interface EmbeddedTemporal {
 
 /** Runs a real Temporal server on loopback, and starts it again if it dies. The caller holds the folder's lock. */
 export async function startEmbeddedTemporal(dataDir: string, log: Logger): Promise<EmbeddedTemporal> {
-  const [database, pidFile, logFile] = ['db', 'pid', 'log'].map((kind) => join(dataDir, `temporal.${kind}`)) as [string, string, string];
+  const [database, pidFile, logFile] = ['db', 'pid', 'log'].map((kind) =>
+    join(dataDir, `temporal.${kind}`),
+  ) as [string, string, string];
   const binary = await temporalBinary((progress) => log.info(progress));
   await endOrphan(pidFile, database);
   const port = await freePort();
   const args = [
-    ...['server', 'start-dev', '--headless', '--log-level', 'error', '--ip', '127.0.0.1', '--port', String(port), '--db-filename', database],
+    ...[
+      'server',
+      'start-dev',
+      '--headless',
+      '--log-level',
+      'error',
+      '--ip',
+      '127.0.0.1',
+      '--port',
+      String(port),
+      '--db-filename',
+      database,
+    ],
     ...PRAGMAS.flatMap((pragma) => ['--sqlite-pragma', pragma]),
     ...TUNING.flatMap((value) => ['--dynamic-config-value', value]),
   ];
@@ -40,15 +54,21 @@ export async function startEmbeddedTemporal(dataDir: string, log: Logger): Promi
   function launch(): ChildProcess {
     const output = openSync(logFile, 'w');
     // In a group of its own, so that Ctrl-C reaches it only after the worker has finished.
-    const launched = spawn(binary, args, { stdio: ['ignore', output, output], detached: true, env: { PATH: process.env.PATH, HOME: dataDir } });
+    const launched = spawn(binary, args, {
+      stdio: ['ignore', output, output],
+      detached: true,
+      env: { PATH: process.env.PATH, HOME: dataDir },
+    });
     closeSync(output);
     writeFileSync(pidFile, String(launched.pid));
     tether(launched);
-    return launched.on('error', () => {}).once('close', (code, signal) => {
-      if (!supervising) return;
-      log.error({ code, signal }, 'Temporal stopped, and is being started again');
-      restart = setTimeout(relaunch, SECOND / 2);
-    });
+    return launched
+      .on('error', () => {})
+      .once('close', (code, signal) => {
+        if (!supervising) return;
+        log.error({ code, signal }, 'Temporal stopped, and is being started again');
+        restart = setTimeout(relaunch, SECOND / 2);
+      });
   }
   function relaunch(): void {
     try {
@@ -69,7 +89,9 @@ export async function startEmbeddedTemporal(dataDir: string, log: Logger): Promi
   for (const giveUpAt = Date.now() + START_WITHIN_MS; !(await accepts(port)); await sleep(25)) {
     if (child.exitCode === null && child.signalCode === null && Date.now() < giveUpAt) continue;
     await stop();
-    throw new Error(`Temporal did not start. ${logFile} ends: ${readFileSync(logFile, 'utf8').trim().slice(-500)}`);
+    throw new Error(
+      `Temporal did not start. ${logFile} ends: ${readFileSync(logFile, 'utf8').trim().slice(-500)}`,
+    );
   }
   supervising = true;
   return { address: `127.0.0.1:${port}`, stop };
@@ -77,7 +99,10 @@ export async function startEmbeddedTemporal(dataDir: string, log: Logger): Promi
 
 /** Has a shell end the child once this process is gone, however it went: that closes the shell's input. */
 function tether(child: ChildProcess): void {
-  const shell = spawn('sh', ['-c', 'read -r _; kill -9 "$0"', String(child.pid)], { stdio: ['pipe', 'ignore', 'ignore'], detached: true });
+  const shell = spawn('sh', ['-c', 'read -r _; kill -9 "$0"', String(child.pid)], {
+    stdio: ['pipe', 'ignore', 'ignore'],
+    detached: true,
+  });
   shell.on('error', () => {});
   child.once('close', () => shell.kill('SIGKILL'));
 }
@@ -85,7 +110,12 @@ function tether(child: ChildProcess): void {
 /** Two servers must never share a database. The id may have been reused, so the command line has to match too. */
 async function endOrphan(pidFile: string, database: string): Promise<void> {
   const pid = existsSync(pidFile) ? Number(readFileSync(pidFile, 'utf8')) : 0;
-  while (pid > 0 && spawnSync('ps', ['-ww', '-o', 'args=', '-p', String(pid)], { encoding: 'utf8' }).stdout?.includes(database)) {
+  while (
+    pid > 0 &&
+    spawnSync('ps', ['-ww', '-o', 'args=', '-p', String(pid)], { encoding: 'utf8' }).stdout?.includes(
+      database,
+    )
+  ) {
     spawnSync('sh', ['-c', 'kill -9 "$0"', String(pid)]);
     await sleep(20);
   }

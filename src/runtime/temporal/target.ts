@@ -28,13 +28,23 @@ export function temporalSettings(env: NodeJS.ProcessEnv): TemporalSettings | und
   }
 
   const [crt, key, serverRootCACertificate] = ['CLIENT_CERT', 'CLIENT_KEY', 'SERVER_CA_CERT'].map(pem);
-  if (!crt !== !key) throw new Error('mTLS needs both TEMPORAL_TLS_CLIENT_CERT_PATH and TEMPORAL_TLS_CLIENT_KEY_PATH.');
-  const [apiKey, serverNameOverride] = [env.TEMPORAL_API_KEY || undefined, env.TEMPORAL_TLS_SERVER_NAME || undefined];
-  const secure = env.TEMPORAL_TLS ? !/^(false|0)$/i.test(env.TEMPORAL_TLS) : Boolean(apiKey ?? crt ?? serverRootCACertificate ?? serverNameOverride);
+  if (!crt !== !key)
+    throw new Error('mTLS needs both TEMPORAL_TLS_CLIENT_CERT_PATH and TEMPORAL_TLS_CLIENT_KEY_PATH.');
+  const [apiKey, serverNameOverride] = [
+    env.TEMPORAL_API_KEY || undefined,
+    env.TEMPORAL_TLS_SERVER_NAME || undefined,
+  ];
+  const secure = env.TEMPORAL_TLS
+    ? !/^(false|0)$/i.test(env.TEMPORAL_TLS)
+    : Boolean(apiKey ?? crt ?? serverRootCACertificate ?? serverNameOverride);
   return {
     address: env.TEMPORAL_ADDRESS,
     namespace: env.TEMPORAL_NAMESPACE || 'default',
     apiKey,
-    tls: secure && { clientCertPair: crt && key && { crt, key }, serverRootCACertificate, serverNameOverride },
+    tls: secure && {
+      clientCertPair: crt && key && { crt, key },
+      serverRootCACertificate,
+      serverNameOverride,
+    },
   };
 }

@@ -20,16 +20,23 @@ export function createWaker({ namespace, taskQueue, ...reach }: TemporalTarget, 
   const inFlight = new Set<Promise<unknown>>();
   let failing = false;
 
-  const inTime = <T>(request: () => Promise<T>): Promise<T> => connection.withDeadline(Date.now() + DEADLINE_MS, request);
+  const inTime = <T>(request: () => Promise<T>): Promise<T> =>
+    connection.withDeadline(Date.now() + DEADLINE_MS, request);
 
   async function signal(callId: string): Promise<void> {
     try {
       await inTime(() =>
-        client.workflow.signalWithStart<typeof callWorkflow>('callWorkflow', { workflowId: callId, taskQueue, args: [callId], signal: 'wake' }),
+        client.workflow.signalWithStart<typeof callWorkflow>('callWorkflow', {
+          workflowId: callId,
+          taskQueue,
+          args: [callId],
+          signal: 'wake',
+        }),
       );
       failing = false;
     } catch (error) {
-      if (!failing) log.warn({ err: error, callId }, 'Temporal cannot be reached; calls will be woken when it is back');
+      if (!failing)
+        log.warn({ err: error, callId }, 'Temporal cannot be reached; calls will be woken when it is back');
       failing = true;
     }
   }

@@ -1,6 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { DefaultLogger, makeTelemetryFilterString, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import {
+  DefaultLogger,
+  makeTelemetryFilterString,
+  NativeConnection,
+  Runtime,
+  Worker,
+} from '@temporalio/worker';
 import type { Logger } from 'pino';
 import type { Activities } from '../../../activities/index.ts';
 import type { TemporalTarget } from './target.ts';
@@ -15,11 +21,19 @@ export interface RunningWorker {
 }
 
 /** Keeps a worker running, also if Temporal is not there yet. */
-export function startWorker({ namespace, taskQueue, ...reach }: TemporalTarget, activities: Activities, log: Logger): RunningWorker {
+export function startWorker(
+  { namespace, taskQueue, ...reach }: TemporalTarget,
+  activities: Activities,
+  log: Logger,
+): RunningWorker {
   Runtime.install({
     shutdownSignals: [],
-    logger: new DefaultLogger('ERROR', ({ message, meta }) => log.warn({ source: 'temporal', err: meta?.error }, message)),
-    telemetryOptions: { logging: { filter: makeTelemetryFilterString({ core: 'ERROR', other: 'ERROR' }), forward: {} } },
+    logger: new DefaultLogger('ERROR', ({ message, meta }) =>
+      log.warn({ source: 'temporal', err: meta?.error }, message),
+    ),
+    telemetryOptions: {
+      logging: { filter: makeTelemetryFilterString({ core: 'ERROR', other: 'ERROR' }), forward: {} },
+    },
   });
   let worker: Worker | undefined;
   let stopping = false;

@@ -1,0 +1,76 @@
+import { type Command, Option } from 'commander';
+import { z } from 'zod';
+import { type CallPage, type CallView, statusSchema } from '../../contract/call.ts';
+import { type CallFilter, callFilterSchema } from '../../contract/requests.ts';
+import { command, type DirOption, type JsonOption, jsonOption } from '../options.ts';
+import { print, printJson, printTable } from '../output.ts';
+import { asOperator, connect, hasKey } from '../reach.ts';
+import { showCall } from '../show-call.ts';
+
+export function callsCommand(program: Command): void {
+  command(program, 'calls [id]', 'list calls, newest first, or show one')
+    .addOption(new Option('--status <status>', 'only those with this status').choices(statusSchema.options))
+    .option('--tool <name>', "only this tool's")
+    .option('--agent <name>', "only this agent's")
+    .option('--run-id <id>', 'only those of one run')
+    .option('--since <date>', 'only those made since then')
+    .option('--until <date>', 'only those made before then')
+    .option('--decided-by <person>', 'only those that this person decided')
+    .addOption(new Option('--awaiting [me]', 'only those that wait for you, most urgent first').preset('me'))
+    .option('--limit <count>', 'how many', '50')
+    .option('--cursor <cursor>', 'where an earlier page stopped')
+    .addOption(jsonOption())
+    .addHelpText(
+      'after',
+      "\nWith HOLDPOINT_KEY it asks the server what that key may see. Without, it reads this folder's store.",
+    )
+    .action(async (id: string | undefined, { dir, json, ...options }: DirOption & JsonOption) => {
+      if (id !== undefined) return (json ? printJson : showCall)(await oneCall(dir, id));
+      const filter = callFilterSchema.safeParse(options);
+      if (!filter.success) throw new Error(z.prettifyError(filter.error));
+      (json ? printJson : showPage)(await pageOfCalls(dir, filter.data));
+    });
+}
+
+async function oneCall(dir: string, id: string): Promise<CallView> {
+  if (await hasKey(dir)) return (await connect(dir)).get(id);
+  const [{ operatorOf }, { visibleCall }, { deliveriesFor, viewFor }] = await Promise.all([
+    import('../../gate/operator.ts'),
+    import('../../gate/principal.ts'),
+    import('../../gate/read.ts'),
+  ]);
+  return asOperator(dir, async (gate) => {
+    const operator = operatorOf(gate);
+    return {
+      ...viewFor(operator, await visibleCall(gate, operator, id)),
+      deliveries: await deliveriesFor(gate, operator, id),
+    };
+  });
+}
+
+async function pageOfCalls(dir: string, filter: CallFilter): Promise<CallPage> {
+  if (filter.awaiting || (await hasKey(dir))) return (await connect(dir)).list(filter);
+  const [{ operatorOf }, { listCalls }, { viewFor }] = await Promise.all([
+    import('../../gate/operator.ts'),
+    import('../../gate/list.ts'),
+    import('../../gate/read.ts'),
+  ]);
+  return asOperator(dir, async (gate) => {
+    const { calls, nextCursor } = await listCalls(gate, operatorOf(gate), filter);
+    return { calls: calls.map((call) => viewFor(operatorOf(gate), call)), nextCursor };
+  });
+}
+
+function showPage({ calls, nextCursor }: CallPage): void {
+  const rows = calls.map((call) => [
+    call.id,
+    call.status,
+    call.revision,
+    call.agent,
+    call.createdAt.slice(0, 16),
+    call.summary ?? call.tool,
+  ]);
+  if (rows.length) printTable(['ID', 'STATUS', 'REV', 'AGENT', 'CREATED (UTC)', 'WHAT'], rows);
+  else print('No calls.');
+  if (nextCursor) print(`\nFor more, add --cursor=${nextCursor}`);
+}

@@ -1,0 +1,61 @@
+import { type Command, Option } from 'commander';
+import { isoTime } from '../../core/view.ts';
+import type { Store } from '../../store/store.ts';
+import { command, type DirOption, type JsonOption, jsonOption } from '../options.ts';
+import { print, printJson, printTable } from '../output.ts';
+
+type Keys = typeof import('../../gate/keys.ts');
+
+export function keyCommand(program: Command): void {
+  const key = program.command('key').description('create, list and revoke API keys');
+
+  command(key, 'create', 'print a new key, once')
+    .addOption(new Option('--agent <name>', 'for an agent of the policy').conflicts('person'))
+    .option('--person <name>', 'for a person of the policy, by name or email')
+    .action(async ({ dir, agent, person }: DirOption & { agent?: string; person?: string }) => {
+      const named = agent ?? person;
+      if (named === undefined) throw new Error('Say whose key it is, with --agent NAME or --person NAME.');
+      const kind = agent === undefined ? 'person' : 'agent';
+      const [{ holderIn }, { readSettings }] = await Promise.all([
+        import('../../policy/holders.ts'),
+        import('../../runtime/settings.ts'),
+      ]);
+      print(
+        await withKeys(dir, async (keys, store) =>
+          keys.createKey(store, kind, await holderIn(readSettings(dir).policyFile, kind, named)),
+        ),
+      );
+    });
+
+  command(key, 'list', 'list keys by id')
+    .addOption(jsonOption())
+    .action(async ({ dir, json }: DirOption & JsonOption) => {
+      const rows = (await withKeys(dir, (keys, store) => keys.listKeys(store))).map(
+        ({ id, kind, holder, created_at, revoked_at }) => ({
+          id,
+          kind,
+          holder,
+          createdAt: isoTime(created_at),
+          revokedAt: revoked_at === null ? undefined : isoTime(revoked_at),
+        }),
+      );
+      if (json) printJson({ keys: rows });
+      else printTable(['ID', 'KIND', 'HOLDER', 'CREATED', 'REVOKED'], rows.map(Object.values));
+    });
+
+  command(key, 'revoke <id>', 'stop a key from working, at once').action(
+    async (id: string, { dir }: DirOption) => {
+      const revoked = await withKeys(dir, (keys, store) => keys.revokeKey(store, id));
+      print(`Revoked ${revoked.id}, a key of ${revoked.holder}.`);
+    },
+  );
+}
+
+async function withKeys<T>(dir: string, work: (keys: Keys, store: Store) => Promise<T>): Promise<T> {
+  const [keys, { withStore }, { readSettings }] = await Promise.all([
+    import('../../gate/keys.ts'),
+    import('../../runtime/one-off.ts'),
+    import('../../runtime/settings.ts'),
+  ]);
+  return withStore(readSettings(dir), (store) => work(keys, store));
+}

@@ -1,0 +1,1 @@
+export async function runDemo(_: { auto: boolean; within?: string }): Promise<void> {}

@@ -1,0 +1,31 @@
+import type { Logger } from 'pino';
+
+const SIGNALS = ['SIGINT', 'SIGTERM'] as const;
+
+/** Resolves at the first Ctrl-C or SIGTERM. A second one ends the process at once, which loses nothing. */
+export function untilInterrupted(): Promise<void> {
+  return new Promise((resolve) => {
+    function interrupt(): void {
+      for (const signal of SIGNALS) process.off(signal, interrupt);
+      resolve();
+    }
+    for (const signal of SIGNALS) process.on(signal, interrupt);
+  });
+}
+
+/**
+ * Tools share this process, and one that throws from a timer or forgets a promise must not take every
+ * other call down with it. Only the place is logged: the message could quote a secret argument.
+ */
+export function surviveStrayErrors(log: Logger): void {
+  function note(error: unknown): void {
+    const { name, stack = '' } = error instanceof Error ? error : { name: typeof error };
+    log.error(
+      { name, at: stack.split('\n').filter((line) => /^ {4}at /.test(line)) },
+      'an error was thrown outside any call',
+    );
+  }
+  process.on('uncaughtException', note).on('unhandledRejection', note);
+  // A log that cannot be written would otherwise report that for ever.
+  process.stderr.on('error', () => {});
+}

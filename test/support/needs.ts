@@ -1,0 +1,29 @@
+import { spawnSync } from 'node:child_process';
+import { describe } from 'vitest';
+import { findProgram } from '../../src/runtime/programs.ts';
+import { chromiumPath, postgresBin } from './programs.ts';
+
+const PARTS = {
+  postgres: {
+    found: () => postgresBin(),
+    remedy: 'install PostgreSQL: apt install postgresql, or brew install postgresql',
+  },
+  chromium: { found: () => chromiumPath(), remedy: 'install Chromium, or set CHROMIUM_PATH' },
+  bubblewrap: {
+    found: () => spawnSync('bwrap', ['--unshare-all', '--ro-bind', '/', '/', 'true']).status === 0,
+    remedy: 'on Linux, install bubblewrap and allow user namespaces',
+  },
+  python: { found: () => findProgram('python3'), remedy: 'install Python 3' },
+};
+
+export type Part = keyof typeof PARTS;
+
+/** A suite that needs programs which a machine may lack. Then it is skipped by name, or in CI it fails. */
+export function describeNeeding(parts: Part | Part[], name: string, suite: () => void) {
+  const remedies = [parts]
+    .flat()
+    .flatMap((part) => (PARTS[part].found() ? [] : `${part}: ${PARTS[part].remedy}`));
+  if (remedies.length === 0) return describe(name, suite);
+  if (process.env.CI === 'true') throw new Error(`"${name}" needs ${remedies.join('; ')}`);
+  return describe.skip(`${name} [needs ${remedies.join('; ')}]`, suite);
+}

@@ -1,0 +1,23 @@
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { findProgram, isProgram } from '../../src/runtime/programs.ts';
+
+const DEBIAN_POSTGRES = '/usr/lib/postgresql';
+const MAC_CHROME = '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome';
+
+/** The folder of `initdb` and `postgres`. Debian keeps it off the PATH. */
+export function postgresBin() {
+  const versions = existsSync(DEBIAN_POSTGRES) ? readdirSync(DEBIAN_POSTGRES) : [];
+  const initdb =
+    findProgram('initdb') ??
+    versions.map((version) => `${DEBIAN_POSTGRES}/${version}/bin/initdb`).findLast(isProgram);
+  return initdb && dirname(realpathSync(initdb));
+}
+
+export function chromiumPath() {
+  return (
+    process.env.CHROMIUM_PATH ??
+    findProgram('chromium', 'chromium-browser', 'google-chrome') ??
+    [MAC_CHROME].find(isProgram)
+  );
+}

@@ -166,7 +166,12 @@ function isEnding(event: CallEvent): boolean {
 }
 
 function altersCard(event: CallEvent): boolean {
-  return isEnding(event) || ['decision.recorded', 'call.revised', 'call.held'].includes(event.type);
+  return (
+    isEnding(event) ||
+    ['decision.recorded', 'call.revised', 'call.held', 'stage.escalated', 'attempt.started'].includes(
+      event.type,
+    )
+  );
 }
 
 function wasAsked(call: Call): boolean {

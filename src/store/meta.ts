@@ -1,7 +1,13 @@
 import type { Db } from './tables.ts';
 
 type Name =
-  'schema_version' | 'active_policy' | 'active_totals' | 'deployment_id' | 'root_key' | 'worker_seen_at' | 'audit_head';
+  | 'schema_version'
+  | 'active_policy'
+  | 'active_totals'
+  | 'deployment_id'
+  | 'root_key'
+  | 'worker_seen_at'
+  | 'audit_head';
 
 export async function readMeta(db: Db, name: Name): Promise<string | undefined> {
   return (await db.selectFrom('meta').select('value').where('name', '=', name).executeTakeFirst())?.value;

@@ -1,0 +1,47 @@
+import { z } from 'zod';
+import { shorten, visibleLine } from '../../core/visible.ts';
+import { type Explanation, explain } from '../../policy/explain.ts';
+import type { Question } from '../../policy/policy.ts';
+import { exampleSchema, questionFor } from '../../policy/trial.ts';
+import { loadFacts } from '../../tools/facts.ts';
+import type { Tool } from '../../tools/tool.ts';
+import { print, printJson } from '../output.ts';
+import { type PolicyOptions, withPolicy } from './load.ts';
+
+export function explainCall(
+  name: string,
+  { dir, json, policy: file, ...given }: PolicyOptions,
+): Promise<void> {
+  const example = exampleSchema.safeParse({ ...given, tool: name });
+  if (!example.success) throw new Error(z.prettifyError(example.error));
+  return withPolicy({ dir, policy: file }, async (policy, tools) => {
+    const asked = questionFor(policy, tools, example.data);
+    const tool = tools.get(name) as Tool;
+    const question = { ...asked, facts: asked.facts ?? (await realFacts(tool, asked)) };
+    (json ? printJson : show)(explain(policy, tool, question, example.data.totals));
+  });
+}
+
+async function realFacts(tool: Tool, { args, user, tenant }: Question): Promise<Question['facts']> {
+  const answer = await loadFacts(tool, args, { user, tenant, secrets: [] });
+  if (answer.kind === 'loaded') return answer.facts;
+  const what =
+    answer.kind === 'refused'
+      ? 'The call would be denied before any rule, by its facts'
+      : 'Its facts could not be loaded';
+  throw new Error(`${what}: ${answer.why}\nTo see the rules at work, give facts of your own with --facts.`);
+}
+
+function show({ rules, outcome, rule, reason, approvers, hold }: Explanation): void {
+  for (const { name, line, outcome: then, result, when, values = {} } of rules) {
+    print(`${result.padEnd(11)}  ${name} (line ${line}, then ${then})`);
+    const read = Object.entries(values).map(
+      ([path, value]) => `  ${path} = ${shorten(visibleLine(JSON.stringify(value) ?? 'not set'), 200)}`,
+    );
+    for (const detail of when ? [`when ${when}`, ...read] : []) print(`${' '.repeat(13)}${detail}`);
+  }
+  print(`\nAnswer: ${outcome}${rule ? `, by the rule "${rule}"` : ''}. ${reason ?? ''}`.trimEnd());
+  for (const [index, names] of approvers.entries())
+    print(`Stage ${index + 1} can be approved by ${names.join(', ')}.`);
+  if (hold) print(`Once cleared, it would wait for the hold "${hold}" to end.`);
+}

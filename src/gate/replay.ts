@@ -1,0 +1,96 @@
+import { type JsonObject, sameJson } from '../contract/json.ts';
+import type { Call, Instant } from '../core/call.ts';
+import { describeStage } from '../core/revise.ts';
+import type { Ruling, Stage } from '../core/ruling.ts';
+import { isoTime } from '../core/view.ts';
+import type { Policy, Question } from '../policy/policy.ts';
+import { Tally } from '../policy/tally.ts';
+import { answerTo } from '../policy/trial.ts';
+import { eventsOf, type RecordedEvent } from '../store/events.ts';
+import { callsSince } from '../store/history.ts';
+import type { Gate } from './gate.ts';
+import { questionOf } from './judge.ts';
+import { argumentsOf } from './proposal.ts';
+
+/** What a policy said, or would say, when a call was first submitted. */
+export interface FirstAnswer {
+  outcome: Ruling['kind'];
+  rule?: string;
+  stages?: string;
+}
+
+export interface Replay {
+  replayed: number;
+  /** Calls whose arguments or facts were never kept, or have been erased. */
+  skipped: number;
+  differences: {
+    id: string;
+    createdAt: string;
+    tool: string;
+    summary?: string;
+    was: FirstAnswer;
+    would: FirstAnswer;
+  }[];
+}
+
+/** Puts past calls, with the facts and the time of their day, to another policy. Changes nothing. */
+export async function replay(gate: Gate, candidate: Policy, since: Instant): Promise<Replay> {
+  const report: Replay = { replayed: 0, skipped: 0, differences: [] };
+  const tally = new Tally();
+  const lookBack = Math.max(0, ...candidate.totals.map(({ windowMs }) => windowMs));
+
+  for await (const call of callsSince(gate.store.db, since - lookBack)) {
+    const events = await eventsOf(gate.store.db, call.id);
+    const asked = askedOf(gate, call, events);
+    if (call.createdAt >= since) report[asked ? 'replayed' : 'skipped']++;
+    if (!asked) continue;
+
+    const { outcome, rule, sums } = answerTo(candidate, asked, (total, group) =>
+      tally.before(call, total, group),
+    );
+    const ruling = outcome === 'review' && sums ? candidate.rule(asked, sums) : undefined;
+    const [was, would] = [
+      recorded(events),
+      { outcome, rule, stages: ruling?.kind === 'review' ? inWords(ruling.stages) : undefined },
+    ];
+    if (call.createdAt >= since && (was.outcome !== would.outcome || was.stages !== would.stages)) {
+      report.differences.push({
+        id: call.id,
+        createdAt: isoTime(call.createdAt),
+        tool: call.tool,
+        summary: call.summary,
+        was,
+        would,
+      });
+    }
+    const terms = candidate.terms({ ...asked, args: argumentsOf(gate, call).real });
+    if (Array.isArray(terms)) tally.add(call, terms);
+  }
+  return report;
+}
+
+function askedOf(gate: Gate, call: Call, [submitted]: RecordedEvent[]): Question | undefined {
+  const detail = submitted?.type === 'call.submitted' ? submitted.detail : undefined;
+  const tool = gate.tools.get(call.tool);
+  if (!detail || (tool?.facts && !detail.facts)) return undefined;
+  // Secret fields cannot be edited, so the real value of each is still in the call.
+  const { real } = argumentsOf(gate, call);
+  const args = Object.entries(detail.args).map(([field, value]) => [
+    field,
+    sameJson(value, call.args[field]) ? real[field] : value,
+  ]);
+  return { ...questionOf(call, Object.fromEntries(args) as JsonObject, detail.facts), now: call.createdAt };
+}
+
+function recorded([, answer]: RecordedEvent[]): FirstAnswer {
+  if (answer?.type === 'review.opened')
+    return { outcome: 'review', rule: answer.rule, stages: inWords(answer.stages) };
+  return {
+    outcome: answer?.type === 'call.allowed' ? 'allow' : 'deny',
+    rule: answer && 'rule' in answer ? answer.rule : undefined,
+  };
+}
+
+function inWords(stages: Stage[]): string {
+  return stages.map(describeStage).join(', then ');
+}

@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import { Refusal } from '../contract/errors.ts';
+import { sameJson } from '../contract/json.ts';
+import type { Toolbox } from '../tools/tool.ts';
+import type { Policy } from './policy.ts';
+import { type Answer, answerTo, exampleSchema, questionFor } from './trial.ts';
+import { YamlFile } from './yaml-file.ts';
+
+const { args, totals, ...plain } = exampleSchema.shape;
+const partialExample = z.strictObject({ ...plain, args: args.unwrap(), totals: totals.unwrap() }).partial();
+
+const caseSchema = partialExample.extend({
+  name: z.string(),
+  expect: z.enum(['allow', 'deny', 'review']),
+  rule: z.string().optional(),
+  approvers: z.array(z.array(z.string())).optional(),
+  hold: z.union([z.string(), z.literal(false)]).optional(),
+});
+
+const casesSchema = z.strictObject({
+  defaults: partialExample.default({}),
+  cases: z.array(caseSchema).min(1, 'expected at least one'),
+});
+
+export interface CaseResult {
+  name: string;
+  line: number;
+  /** Absent if it passed. */
+  failure?: string;
+}
+
+/** Runs a file of example calls. A case's own keys replace the file's defaults. */
+export function runCases(policy: Policy, tools: Toolbox, fileName: string, text: string): CaseResult[] {
+  const file = new YamlFile(fileName, text);
+  const { defaults, cases } = file.read(casesSchema);
+  const results = cases.flatMap((written, index) => {
+    const example = { tool: '', args: {}, totals: {}, ...defaults, ...written };
+    try {
+      const others: Record<string, number> = example.totals;
+      const answer = answerTo(policy, questionFor(policy, tools, example), (name) => others[name] ?? 0);
+      return { name: written.name, line: file.lineOf(['cases', index]), failure: failureOf(written, answer) };
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      file.mistake(['cases', index], error.message);
+      return [];
+    }
+  });
+  file.stopOnMistakes();
+  return results;
+}
+
+function failureOf(
+  { expect, rule, approvers, hold }: z.output<typeof caseSchema>,
+  answer: Answer,
+): string | undefined {
+  const got = `${answer.outcome}${answer.rule ? ` by "${answer.rule}"` : ''}${answer.outcome === 'deny' ? ` (${answer.reason})` : ''}`;
+  const sorted = (stages: string[][]): string[][] => stages.map((names) => names.toSorted());
+  if (answer.outcome !== expect) return `expected ${expect}, got ${got}`;
+  // A case that leaves out a fact would otherwise pass for the wrong reason.
+  if (answer.broken && rule === undefined) return `denied only because of an error: ${answer.reason}`;
+  if (rule !== undefined && rule !== answer.rule) return `expected the rule "${rule}", got ${got}`;
+  if (approvers && !sameJson(sorted(approvers), sorted(answer.approvers)))
+    return `expected the approvers ${JSON.stringify(approvers)}, got ${JSON.stringify(answer.approvers)}`;
+  if (hold !== undefined && hold !== (answer.hold ?? false))
+    return `expected hold: ${hold}, got ${answer.hold ?? false}`;
+  return undefined;
+}

@@ -1,0 +1,57 @@
+import type { Json } from '../contract/json.ts';
+import { maskSecrets } from '../tools/secrets.ts';
+import type { Tool } from '../tools/tool.ts';
+import { Fault } from './cel/expression.ts';
+import type { Policy, Question } from './policy.ts';
+import type { Rule } from './rules.ts';
+import { type Answer, answerTo } from './trial.ts';
+
+export interface Explanation extends Answer {
+  rules: Consideration[];
+}
+
+export interface Consideration {
+  name: string;
+  line: number;
+  outcome: Rule['outcome'];
+  result: 'other tool' | 'false' | 'matches' | 'error' | 'not reached';
+  when?: string;
+  /** What its condition read. Secret fields are masked. */
+  values?: Record<string, Json | undefined>;
+}
+
+export function explain(
+  policy: Policy,
+  tool: Tool,
+  question: Question,
+  totals: Record<string, number>,
+): Explanation {
+  const answer = answerTo(policy, question, (name) => totals[name] ?? 0);
+  const scope = policy.scopeOf(question, answer.sums);
+  const shown = {
+    ...question,
+    args: maskSecrets(question.args, tool.inputSchema).masked,
+    totals: answer.sums,
+    now: new Date(question.now).toISOString(),
+  };
+  const read = (path: string): Json | undefined =>
+    path.split('.').reduce((value, step) => value?.[step], shown as never);
+
+  let decided = answer.sums === undefined;
+  const rules = policy.rules.map(({ name, line, outcome, tools, when }): Consideration => {
+    if (!tools.has(tool.name)) return { name, line, outcome, result: 'other tool' };
+    if (decided) return { name, line, outcome, result: 'not reached' };
+    const matches = when?.test(scope) ?? true;
+    decided = matches !== false;
+    const values = when && Object.fromEntries(when.reads.map((path) => [path, read(path)]));
+    return {
+      name,
+      line,
+      outcome,
+      result: matches instanceof Fault ? 'error' : matches ? 'matches' : 'false',
+      when: when?.text,
+      values,
+    };
+  });
+  return { ...answer, rules };
+}

@@ -1,0 +1,142 @@
+import { z } from 'zod';
+import { jsonObjectSchema, jsonSchema } from '../contract/call.ts';
+import { Refusal } from '../contract/errors.ts';
+import { type JsonObject, pathText } from '../contract/json.ts';
+import { admit } from '../core/admit.ts';
+import { type Call, hasEnded } from '../core/call.ts';
+import { eligible } from '../core/review.ts';
+import type { Ruling } from '../core/ruling.ts';
+import { parseArguments } from '../tools/arguments.ts';
+import type { Tool, Toolbox } from '../tools/tool.ts';
+import type { Policy, Question, Sums } from './policy.ts';
+import { suggest } from './suggest.ts';
+
+/** A call that is only imagined. */
+export const exampleSchema = z.strictObject({
+  tool: z.string(),
+  args: jsonObjectSchema.default({}),
+  agent: z.string().optional(),
+  user: z.string().optional(),
+  tenant: z.string().optional(),
+  facts: jsonObjectSchema.optional(),
+  context: jsonSchema.optional(),
+  /** What other calls have put in each total. */
+  totals: z.record(z.string(), z.number().nonnegative()).default({}),
+  now: z.iso.datetime({ offset: true, error: 'expected a time such as 2026-03-01T09:00:00Z' }).optional(),
+});
+export type Example = z.output<typeof exampleSchema>;
+
+/** What a policy would make of a call. */
+export interface Answer {
+  outcome: Ruling['kind'];
+  rule?: string;
+  /** Why it is denied, or why people are asked. */
+  reason?: string;
+  /** It is denied because an expression could not be evaluated. */
+  broken?: boolean;
+  /** For each stage, who could approve it. */
+  approvers: string[][];
+  /** The hold that would keep it from starting. */
+  hold?: string;
+  /** This call included. Absent if the answer came before any rule was read. */
+  sums?: Sums;
+}
+
+/** Completes an example as a real submission would be. Throws if there could be no such call. */
+export function questionFor(policy: Policy, tools: Toolbox, example: Example): Question {
+  const tool = tools.get(example.tool);
+  if (!tool) throw invalid(`There is no tool "${example.tool}".${suggest(example.tool, tools.keys())}`);
+  const holders = [...policy.agents.values()].filter((agent) => agent.tools.has(tool.name));
+  const agent =
+    example.agent === undefined && holders.length === 1 ? holders[0] : policy.agents.get(example.agent ?? '');
+  if (!agent)
+    throw invalid(`Name one of the policy's agents.${suggest(example.agent ?? '', policy.agents.keys())}`);
+  const totals = policy.totals.map(({ name }) => name);
+  const stray = Object.keys(example.totals).find((name) => !totals.includes(name));
+  if (stray) throw invalid(`There is no total "${stray}".${suggest(stray, totals)}`);
+
+  return {
+    agent: agent.name,
+    tool: tool.name,
+    tenant: example.tenant ?? agent.tenants[0] ?? 'default',
+    user: example.user,
+    args: parseArguments(tool, example.args).real,
+    facts: factsOf(tool, example.facts),
+    context: example.context,
+    now: example.now === undefined ? Date.now() : Date.parse(example.now),
+  };
+}
+
+/** Answers through the same admission as a real call, and changes nothing. */
+export function answerTo(
+  policy: Policy,
+  question: Question,
+  others: (total: string, group: string) => number,
+): Answer {
+  const terms = policy.forbids(question) ?? policy.terms(question);
+  if (!Array.isArray(terms))
+    return { outcome: 'deny', reason: terms.reason, broken: terms.code === 'rule_error', approvers: [] };
+
+  const sums = Object.fromEntries(
+    terms.map(({ total, group, amount }) => [total.name, amount + others(total.name, group)]),
+  );
+  const ruling = policy.rule(question, sums);
+  const call = imagine(policy, question, ruling);
+  if (hasEnded(call))
+    return {
+      outcome: 'deny',
+      rule: call.rule,
+      reason: call.state.note,
+      broken: call.state.reason === 'rule_error',
+      approvers: [],
+      sums,
+    };
+  return {
+    outcome: ruling.kind,
+    rule: call.rule,
+    reason: call.review?.why,
+    approvers: (call.review?.stages ?? []).map((_, stage) =>
+      eligible(call, stage, policy.roster).map(({ name }) => name),
+    ),
+    hold: policy.hold(question, sums),
+    sums,
+  };
+}
+
+function imagine(
+  { hash, roster }: Policy,
+  { agent, tool, tenant, user, now }: Question,
+  ruling: Ruling,
+): Call {
+  const origin = {
+    id: '',
+    agent,
+    tool,
+    tenant,
+    user,
+    effect: 'write',
+    runBy: 'holdpoint',
+    actionKey: '',
+  } as const;
+  return admit({ origin, proposal: { args: {}, fingerprint: '' }, ruling, policyHash: hash }, roster, now)
+    .call;
+}
+
+/** An example need give only the facts that its rules read, but those have to be real ones. */
+function factsOf({ name, facts }: Tool, given: JsonObject | undefined): JsonObject | undefined {
+  if (!facts || !given) return undefined;
+  const fields = Object.keys(facts.jsonSchema.properties ?? {});
+  const stray = Object.keys(given).find(
+    (field) => facts.jsonSchema.additionalProperties === false && !fields.includes(field),
+  );
+  if (stray) throw invalid(`${name} has no fact "${stray}".${suggest(stray, fields)}`);
+  const fault = facts.schema
+    .safeParse(given)
+    .error?.issues.find(({ path: [field] }) => Object.hasOwn(given, field ?? ''));
+  if (fault) throw invalid(`${pathText(['facts', ...fault.path])}: ${fault.message}.`);
+  return given;
+}
+
+function invalid(why: string): Refusal {
+  return new Refusal('invalid_request', why);
+}

@@ -1,0 +1,104 @@
+import { canFill } from '../core/quorum.ts';
+import { REQUESTER } from '../core/ruling.ts';
+import type { Tool, Toolbox } from '../tools/tool.ts';
+import type { Policy } from './policy.ts';
+import type { Rule } from './rules.ts';
+import type { Approvers } from './stages.ts';
+
+/** Something that is valid, and probably not what was meant. */
+export interface Warning {
+  code: 'unreachable_rule' | 'unconditional_irreversible' | 'no_quorum' | 'no_rule' | 'thin_description';
+  /** In the policy file. Absent for a warning about a tool. */
+  line?: number;
+  message: string;
+}
+
+const FEWEST_WORDS = 8;
+const GUIDANCE = {
+  'when to use it': /\b(use|used|when|whenever|before|after|once|if|only)\b/i,
+  'what it returns': /\b(returns?|gives?|answers?|reports?|yields?|responds?|outputs?)\b/i,
+  'what it must not be used for': /\b(not|never|cannot|don't|instead)\b/i,
+};
+
+export function warningsOf(policy: Policy, tools: Toolbox): Warning[] {
+  const granted = [...tools.values()].filter(({ name }) =>
+    [...policy.agents.values()].some((agent) => agent.tools.has(name)),
+  );
+  return [
+    ...policy.rules.flatMap((rule, index) => {
+      const reached = granted.filter(
+        ({ name }) => rule.tools.has(name) && !shadowing(rule, name, policy.rules.slice(0, index)),
+      );
+      const warnings = reached.length
+        ? [unguarded(rule, reached), understaffed(rule, policy)]
+        : [unreachable(rule, policy.rules.slice(0, index))];
+      return warnings.flatMap((warning) => (warning ? { ...warning, line: rule.line } : []));
+    }),
+    ...granted.flatMap((tool) => [unruled(tool, policy) ?? [], thin(tool) ?? []].flat()),
+  ];
+}
+
+function isUnconditional({ when }: Rule): boolean {
+  return when === undefined || when.text === 'true';
+}
+
+function shadowing(rule: Rule, tool: string, earlier: readonly Rule[]): Rule | undefined {
+  return earlier.find(
+    (other) => other.tools.has(tool) && (isUnconditional(other) || other.when?.text === rule.when?.text),
+  );
+}
+
+function unreachable(rule: Rule, earlier: readonly Rule[]): Warning {
+  const first = [...rule.tools].map((tool) => shadowing(rule, tool, earlier)).find(Boolean);
+  const why = first
+    ? `"${first.name}" (line ${first.line}) always decides first`
+    : 'no agent may use its tools';
+  return { code: 'unreachable_rule', message: `The rule "${rule.name}" is unreachable: ${why}.` };
+}
+
+function unguarded(rule: Rule, tools: Tool[]): Warning | undefined {
+  const names = tools.filter(({ effect }) => effect === 'irreversible').map(({ name }) => name);
+  if (rule.outcome !== 'allow' || !isUnconditional(rule) || names.length === 0) return undefined;
+  return {
+    code: 'unconditional_irreversible',
+    message: `The rule "${rule.name}" allows ${names.join(', ')} without condition, and that is irreversible.`,
+  };
+}
+
+function understaffed({ name, stages }: Rule, { roster }: Policy): Warning | undefined {
+  const people = (approvers: Approvers): string[] =>
+    approvers.flatMap((it) =>
+      typeof it === 'string' ? roster.members(it).map((person) => person.name) : [],
+    );
+  const vacancies = stages
+    .filter(({ from }) => from.every((it) => typeof it === 'string' && it !== REQUESTER))
+    .map(({ need, from, except }) => ({
+      seats: need,
+      candidates: people(from).filter((person) => !people(except).includes(person)),
+    }));
+  return canFill(vacancies)
+    ? undefined
+    : {
+        code: 'no_quorum',
+        message: `The rule "${name}" denies every call: too few different people can fill its stages.`,
+      };
+}
+
+function unruled({ name }: Tool, { rules }: Policy): Warning | undefined {
+  return rules.some(({ tools }) => tools.has(name))
+    ? undefined
+    : {
+        code: 'no_rule',
+        message: `${name} is given to an agent, but no rule names it, so every call is denied.`,
+      };
+}
+
+function thin({ name, description }: Tool): Warning | undefined {
+  const missing = Object.entries(GUIDANCE).flatMap(([what, sign]) => (sign.test(description) ? [] : what));
+  if (description.split(/\s+/).length < FEWEST_WORDS) missing.unshift('its scope');
+  if (missing.length < 2) return undefined;
+  return {
+    code: 'thin_description',
+    message: `The description of ${name} is too thin to guide a model. Say ${missing.join('; ')}.`,
+  };
+}

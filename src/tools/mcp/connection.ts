@@ -1,0 +1,45 @@
+import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { DEFAULT_INHERITED_ENV_VARS, StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { SECOND } from '../../contract/duration.ts';
+import { VERSION } from '../../contract/version.ts';
+import { scrub } from '../clean.ts';
+import { type CheckedAddress, credentialsOf } from './address.ts';
+
+const CONNECT_MS = 30 * SECOND;
+/** Some servers of the 2025 revisions never answer the question of which revisions they speak. */
+const STDIO_PROBE_MS = 5 * SECOND;
+const LAST_WORDS = 500;
+
+/** Starts or reaches the server, in whichever revision of the protocol it speaks. */
+export async function connect(address: CheckedAddress): Promise<Client> {
+  const timeoutMs = 'url' in address ? CONNECT_MS : STDIO_PROBE_MS;
+  const client = new Client(
+    { name: 'holdpoint', version: VERSION },
+    { versionNegotiation: { mode: 'auto', probe: { timeoutMs } } },
+  );
+  const transport =
+    'url' in address
+      ? new StreamableHTTPClientTransport(new URL(address.url), { requestInit: { headers: address.headers } })
+      : new StdioClientTransport({ ...address, env: environment(address.env), stderr: 'pipe' });
+
+  // Kept out of Holdpoint's log, since a server may print the arguments that it is given.
+  let said = '';
+  if ('stderr' in transport) {
+    transport.stderr?.on('data', (chunk) => {
+      said = scrub(`${said}${chunk}`, credentialsOf(address)).slice(-LAST_WORDS);
+    });
+  }
+  try {
+    await client.connect(transport, { timeout: CONNECT_MS });
+    return client;
+  } catch (cause) {
+    await client.close();
+    throw new Error([(cause as Error).message, said.trim()].filter(Boolean).join('. It said: '), { cause });
+  }
+}
+
+/** The SDK passes on some of this process's variables unless each is unset by name. */
+function environment(given: Record<string, string>): Record<string, string> {
+  const unset = DEFAULT_INHERITED_ENV_VARS.filter((name) => name !== 'PATH').map((name) => [name, undefined]);
+  return { ...Object.fromEntries(unset), ...given };
+}

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { CallView as Call, CallPage, ClaimedCall, EventView, ToolView } from '../contract/call.ts';
-import { type Duration, milliseconds } from '../contract/duration.ts';
+import { milliseconds } from '../contract/duration.ts';
 import type {
   CallFilter,
   DecisionRequest,
@@ -9,45 +9,12 @@ import type {
   Report,
   Settlement,
 } from '../contract/requests.ts';
+import type { Action } from './claim.ts';
 import { HoldpointError, isCode } from './errors.ts';
-import { backoff, persist } from './retry.ts';
-import { type Connection, type Exchange, Transport } from './transport.ts';
-
-/** Short enough for the idle timeouts of common proxies. */
-const POLL_SECONDS = 25;
-
-export interface HoldpointOptions extends Connection {
-  /** How long a submission or a report is sent again while the server is away. Default `30s`. */
-  retryFor?: Duration;
-}
-
-/** What the program that holds the key says about a call. Only `reason` should come from the model. */
-export interface Origin {
-  /** The same key finds the same call, for ever. Default: a random one. */
-  key?: string;
-  reason?: string;
-  user?: string;
-  tenant?: string;
-  runId?: string;
-  context?: unknown;
-  expiresAfter?: string;
-}
-
-export interface PollOptions {
-  /** Seconds for which the server may hold its reply until the call ends, at most 60. */
-  wait?: number;
-  signal?: AbortSignal;
-}
-
-export interface WaitOptions {
-  /** Ends the wait, not the call. */
-  signal?: AbortSignal;
-  /** Told of the open call as the wait begins, and whenever a poll finds it changed. */
-  onWait?(call: Call): unknown;
-}
-
-export type CallOptions = Origin & WaitOptions;
-export type SubmitOptions = Origin & PollOptions;
+import { follow } from './follow.ts';
+import type { CallOptions, HoldpointOptions, PollOptions, SubmitOptions, WaitOptions } from './options.ts';
+import { persist } from './retry.ts';
+import { type Exchange, Transport } from './transport.ts';
 
 /** The HTTP API, for an agent's key or a person's. */
 export class Holdpoint {
@@ -71,6 +38,14 @@ export class Holdpoint {
     if (!first.duplicate || call === first) return call;
     // Being a duplicate belongs to the key, so only a reply to the key says it to the model.
     return this.submit(tool, args, keyed).catch(() => ({ ...call, duplicate: true }));
+  }
+
+  /** Puts a function of this process behind a `runBy: 'caller'` tool. */
+  guard<Args extends object>(
+    tool: string,
+    run: Action<Args>,
+  ): (args: Args, options?: CallOptions) => Promise<Call> {
+    return (args, options) => this.call(tool, args, { ...options, run });
   }
 
   /** Proposes a call and gives it back as it stands. */
@@ -97,22 +72,20 @@ export class Holdpoint {
     return this.#get(pathOf(id), { wait, signal });
   }
 
-  /** Waits, through any outage, until the call has ended or is approved for its caller to claim. */
-  async wait(which: string | Call, { signal, onWait }: WaitOptions = {}): Promise<Call> {
-    const id = typeof which === 'string' ? which : which.id;
-    const poll = (wait: number): Promise<Call> =>
-      persist(() => this.get(id, { wait, signal }), Infinity, signal);
-    const pause = backoff(signal);
-    let call = typeof which === 'string' ? await poll(0) : which;
-    for (let told: string | undefined; !needsNoWait(call); ) {
-      if (call.message !== told) await onWait?.(call);
-      told = call.message;
-      const asked = performance.now();
-      call = await poll(POLL_SECONDS);
-      // A server that is shutting down answers at once.
-      if (!needsNoWait(call) && performance.now() - asked < 1000) await pause();
+  /** Waits through any outage until the call ends. Without `run`, a caller's own tool is given back once approved. */
+  wait(call: string | Call, options: WaitOptions = {}): Promise<Call> {
+    return follow(this, call, options);
+  }
+
+  /** Every call of a run, oldest first, each with the `context` that was stored with it. */
+  async callsOf(runId: string): Promise<Call[]> {
+    const calls: Call[] = [];
+    for (let cursor: string | null | undefined; cursor !== null; ) {
+      const page: CallPage = await this.list({ runId, cursor });
+      calls.push(...page.calls);
+      cursor = page.nextCursor;
     }
-    return call;
+    return calls.reverse();
   }
 
   /** One page of the calls that this key may see. */
@@ -141,8 +114,8 @@ export class Holdpoint {
   }
 
   /** Takes an approved call to run in this process. Only one claim is ever granted. */
-  claim(id: string): Promise<ClaimedCall> {
-    return this.#post(`${pathOf(id)}/claim`);
+  claim(id: string, { signal }: { signal?: AbortSignal } = {}): Promise<ClaimedCall> {
+    return this.#post(`${pathOf(id)}/claim`, { signal });
   }
 
   report(id: string, report: Report): Promise<Call> {
@@ -169,10 +142,6 @@ export class Holdpoint {
   #post<T>(path: string, exchange?: Exchange): Promise<T> {
     return this.#transport.send('POST', path, exchange);
   }
-}
-
-function needsNoWait(call: Call): boolean {
-  return call.ended || (call.runBy === 'caller' && call.status === 'approved');
 }
 
 function pathOf(id: string): string {

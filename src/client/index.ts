@@ -6,6 +6,7 @@ export type {
   Status,
   ToolView,
 } from '../contract/call.ts';
+export type { Outcome } from '../contract/model.ts';
 export type {
   CallFilter,
   DecisionRequest,
@@ -14,12 +15,9 @@ export type {
   Report,
   Settlement,
 } from '../contract/requests.ts';
+export type { WebhookEvent } from '../contract/webhook.ts';
+export type { Action } from './claim.ts';
 export { HoldpointError, type HoldpointErrorCode, ToolError } from './errors.ts';
-export {
-  type CallOptions,
-  Holdpoint,
-  type HoldpointOptions,
-  type Origin,
-  type SubmitOptions,
-  type WaitOptions,
-} from './holdpoint.ts';
+export { Holdpoint } from './holdpoint.ts';
+export type { CallOptions, HoldpointOptions, Origin, SubmitOptions, WaitOptions } from './options.ts';
+export { verifyWebhook, type WebhookRequest } from './webhook.ts';

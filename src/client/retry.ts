@@ -5,11 +5,14 @@ const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 3000;
 
 /** Each call of the result sleeps longer. The jitter keeps a fleet from returning to a restarted server at once. */
-export function backoff(signal?: AbortSignal): (atMostMs?: number) => Promise<void> {
+export function backoff(
+  signal?: AbortSignal,
+  longestMs = LONGEST_PAUSE_MS,
+): (atMostMs?: number) => Promise<void> {
   let ceiling = FIRST_PAUSE_MS;
-  return async (atMostMs = LONGEST_PAUSE_MS) => {
+  return async (atMostMs = longestMs) => {
     const length = Math.min(ceiling * (0.5 + Math.random() / 2), atMostMs);
-    ceiling = Math.min(ceiling * 2, LONGEST_PAUSE_MS);
+    ceiling = Math.min(ceiling * 2, longestMs);
     await sleep(length, undefined, { signal }).catch(() => signal?.throwIfAborted());
   };
 }

@@ -1,0 +1,75 @@
+import type { CallView as Call, ClaimedCall } from '../contract/call.ts';
+import type { JsonObject } from '../contract/json.ts';
+import { LIMITS } from '../contract/limits.ts';
+import type { Report } from '../contract/requests.ts';
+import { HoldpointError, isCode } from './errors.ts';
+import type { Holdpoint } from './holdpoint.ts';
+
+const RESULT_LOST = 'The result could not be kept: it is too large, or is not JSON.';
+
+/** A `runBy: 'caller'` tool's code. It throws a ToolError only when it is certain that nothing happened. */
+export type Action<Args = JsonObject> = (
+  args: Args,
+  context: { idempotencyKey: string; callId: string },
+) => unknown;
+
+export function isClaimable(call: Call): boolean {
+  return call.runBy === 'caller' && call.status === 'approved';
+}
+
+/** Gives nothing if the call is held, has gone back to people or is taken, or if the server is away. */
+export async function tryClaim(
+  holdpoint: Holdpoint,
+  id: string,
+  signal?: AbortSignal,
+): Promise<ClaimedCall | undefined> {
+  try {
+    return await holdpoint.claim(id, { signal });
+  } catch (error) {
+    if (error instanceof HoldpointError && (error.transient || error.code === 'not_claimable'))
+      return undefined;
+    throw error;
+  }
+}
+
+/** Runs the approved arguments, which may not be those asked for, and reports what came of it. */
+export async function runClaimed(
+  holdpoint: Holdpoint,
+  claimed: ClaimedCall,
+  action: Action<never>,
+): Promise<Call> {
+  const { id, tool, args, idempotencyKey } = claimed;
+  let report: Report;
+  try {
+    const result = await action(args as never, { idempotencyKey, callId: id });
+    report = { status: 'succeeded', result: result as JsonObject };
+  } catch (thrown) {
+    const error = thrown instanceof Error ? thrown : new Error(String(thrown));
+    // By name, so that the ToolError of `holdpoint` counts as well as the client's.
+    report = { status: error.name === 'ToolError' ? 'failed' : 'unknown', error: error.message };
+  }
+  return deliverReport(holdpoint, id, report).catch((cause: HoldpointError) => {
+    const message = `${tool} ran here (${report.status}), but ${id} could not be told. Do not run it again. ${cause.message}`;
+    throw new HoldpointError(cause.code, message, { status: cause.status, cause });
+  });
+}
+
+/** The action has happened, so an unwieldy result or error must not keep that from being recorded. */
+export async function deliverReport(holdpoint: Holdpoint, id: string, report: Report): Promise<Call> {
+  if (report.status !== 'succeeded') {
+    return holdpoint.report(id, { ...report, error: report.error.slice(0, LIMITS.noteCharacters) });
+  }
+  const bare: Report = { status: 'succeeded', result: RESULT_LOST };
+  return holdpoint.report(id, fits(report) ? report : bare).catch((error) => {
+    if (!isCode(error, 'invalid_request')) throw error;
+    return holdpoint.report(id, bare);
+  });
+}
+
+function fits(report: Report): boolean {
+  try {
+    return Buffer.byteLength(JSON.stringify(report)) <= LIMITS.bodyBytes;
+  } catch {
+    return false;
+  }
+}

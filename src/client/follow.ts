@@ -1,0 +1,58 @@
+import type { CallView as Call, ClaimedCall } from '../contract/call.ts';
+import { SECOND } from '../contract/duration.ts';
+import { isClaimable, runClaimed, tryClaim } from './claim.ts';
+import type { Holdpoint } from './holdpoint.ts';
+import type { WaitOptions } from './options.ts';
+import { backoff, persist } from './retry.ts';
+
+/** Short enough for the idle timeouts of common proxies. */
+const POLL_SECONDS = 25;
+/** Each claim has the server load the facts again. */
+const LONGEST_PAUSE_MS = 10 * SECOND;
+
+export async function follow(
+  holdpoint: Holdpoint,
+  which: string | Call,
+  options: WaitOptions,
+): Promise<Call> {
+  const { run } = options;
+  if (!run) return watch(holdpoint, which, options, async (call) => call);
+  return watch(holdpoint, which, options, async ({ id }) => {
+    const claimed = await tryClaim(holdpoint, id, options.signal);
+    return claimed && runClaimed(holdpoint, claimed, run);
+  });
+}
+
+/** Resolves with the call once it is this process's to run, or once it has ended without that. */
+export function awaitClaim(
+  holdpoint: Holdpoint,
+  call: Call,
+  options: WaitOptions,
+): Promise<Call | ClaimedCall> {
+  return watch(holdpoint, call, options, ({ id }) => tryClaim(holdpoint, id, options.signal));
+}
+
+/** Polls until the call ends, or until it is its caller's to claim and `take` makes something of it. */
+async function watch(
+  holdpoint: Holdpoint,
+  which: string | Call,
+  { signal, onWait }: WaitOptions,
+  take: (claimable: Call) => Promise<Call | undefined>,
+): Promise<Call> {
+  const id = typeof which === 'string' ? which : which.id;
+  const poll = (wait: number): Promise<Call> =>
+    persist(() => holdpoint.get(id, { wait, signal }), Infinity, signal);
+  const pause = backoff(signal, LONGEST_PAUSE_MS);
+  let call = typeof which === 'string' ? await poll(0) : which;
+  for (let told: string | undefined, asked = -Infinity; !call.ended; ) {
+    const taken = isClaimable(call) && (await take(call));
+    if (taken) return taken;
+    if (call.message !== told) await onWait?.(call);
+    told = call.message;
+    // The server answers at once while it shuts down, and for a call whose claim it has just refused.
+    if (isClaimable(call) || performance.now() - asked < SECOND) await pause();
+    asked = performance.now();
+    call = await poll(POLL_SECONDS);
+  }
+  return call;
+}

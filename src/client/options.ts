@@ -1,0 +1,39 @@
+import type { CallView as Call } from '../contract/call.ts';
+import type { Duration } from '../contract/duration.ts';
+import type { Action } from './claim.ts';
+import type { Connection } from './transport.ts';
+
+export interface HoldpointOptions extends Connection {
+  /** How long a submission or a report is sent again while the server is away. Default `30s`. */
+  retryFor?: Duration;
+}
+
+/** What the program that holds the key says about a call. Only `reason` should come from the model. */
+export interface Origin {
+  /** The same key finds the same call, for ever. Default: a random one. */
+  key?: string;
+  reason?: string;
+  user?: string;
+  tenant?: string;
+  runId?: string;
+  context?: unknown;
+  expiresAfter?: string;
+}
+
+export interface PollOptions {
+  /** Seconds for which the server may hold its reply until the call ends, at most 60. */
+  wait?: number;
+  signal?: AbortSignal;
+}
+
+export interface WaitOptions {
+  /** Ends the wait, not the call. */
+  signal?: AbortSignal;
+  /** Told of the open call as the wait begins, and whenever a poll finds it changed. */
+  onWait?(call: Call): unknown;
+  /** For a `runBy: 'caller'` tool: runs here, once, when the call is approved. */
+  run?: Action<never>;
+}
+
+export type CallOptions = Origin & WaitOptions;
+export type SubmitOptions = Origin & PollOptions;

@@ -1,0 +1,60 @@
+import type { CallView, Status, ToolView } from './call.ts';
+import { isObject, type Json, type JsonObject } from './json.ts';
+import { LIMITS } from './limits.ts';
+
+/** A framework gives a model nowhere but the arguments to put its reason. */
+const REASON_FIELD = 'holdpoint_reason';
+
+/** The refusals that a model can do something about. Any other is for the program that holds the key. */
+const MODEL_FAULTS = [
+  'invalid_args',
+  'too_deep',
+  'unsafe_integer',
+  'too_large',
+  'too_many_open',
+  'facts_unavailable',
+];
+
+/** What a model is told of its call. */
+export type Outcome = {
+  /** `refused` means that no call was made. */
+  status: Status | 'refused';
+  message: string;
+  callId?: string;
+  result?: Json;
+};
+
+export function outcomeOf({ id, status, message, result }: CallView): Outcome {
+  return { status, message, callId: id, ...(result !== undefined && { result }) };
+}
+
+export function isOpen({ status }: Outcome): boolean {
+  return status === 'pending' || status === 'approved' || status === 'running';
+}
+
+/** Whether the call is waiting for nobody, and so is likely to end soon. */
+export function isUnderWay({ status, heldBy }: CallView): boolean {
+  return status === 'running' || (status === 'approved' && !heldBy);
+}
+
+export function isModelFault(code: string): boolean {
+  return MODEL_FAULTS.includes(code);
+}
+
+/** A tool's input as providers take it, with room for a reason wherever the tool changes something. */
+export function schemaForModel({ inputSchema, effect }: ToolView): JsonObject & { type: 'object' } {
+  const { $schema: _, ...schema } = inputSchema;
+  if (effect === 'read' || !isObject(schema.properties)) return { ...schema, type: 'object' };
+  const reason = {
+    type: 'string',
+    description: 'Why you want this, for the person who may have to approve it.',
+  };
+  return { ...schema, type: 'object', properties: { ...schema.properties, [REASON_FIELD]: reason } };
+}
+
+export function splitReason({ [REASON_FIELD]: reason, ...args }: JsonObject): {
+  args: JsonObject;
+  reason?: string;
+} {
+  return { args, reason: typeof reason === 'string' ? reason.slice(0, LIMITS.noteCharacters) : undefined };
+}

@@ -1,0 +1,48 @@
+import type { BaseMessage } from '@langchain/core/messages';
+import { DynamicStructuredTool, type StructuredTool, type ToolRunnableConfig } from '@langchain/core/tools';
+import { isOpen, type Outcome } from '../../contract/model.ts';
+import { type AdapterOptions, bridgeTools, runIn, turnOf } from './bridge.ts';
+
+export type { AdapterOptions, Run } from './bridge.ts';
+
+const ROLES: Record<string, string> = { human: 'user', ai: 'assistant' };
+
+/** A graph's tool node adds its state. */
+type Runtime = ToolRunnableConfig & { state?: { messages?: BaseMessage[] } };
+
+/**
+ * The agent's tools, for `createAgent` or a LangGraph `ToolNode`. The run is the graph's thread unless it is
+ * named. With `wait: false`, an open call interrupts the graph, and resuming looks at the call again.
+ */
+export async function holdpointTools(options: AdapterOptions = {}): Promise<StructuredTool[]> {
+  return (await bridgeTools(options)).map(
+    ({ name, description, schema, invoke }) =>
+      new DynamicStructuredTool({
+        name,
+        description,
+        schema,
+        verboseParsingErrors: true,
+        async func(input, _callbacks, config): Promise<string> {
+          const { state, toolCall, configurable, signal } = (config ?? {}) as Runtime;
+          const messages = state?.messages?.map(({ type, content }) => ({
+            role: ROLES[type] ?? type,
+            content,
+          }));
+          const outcome = await invoke({
+            input,
+            turn: messages ? turnOf(messages) : [configurable?.checkpoint_ns, toolCall?.id],
+            toolCallId: toolCall?.id,
+            run: { runId: options.runId ?? configurable?.thread_id?.toString(), ...runIn(configurable) },
+            signal,
+          });
+          return isOpen(outcome) ? pause(outcome) : JSON.stringify(outcome);
+        },
+      }),
+  );
+}
+
+/** `interrupt` returns once for each earlier resume, and then throws. What a resume carries decides nothing. */
+async function pause(receipt: Outcome): Promise<never> {
+  const { interrupt } = await import('@langchain/langgraph');
+  for (;;) interrupt(receipt);
+}

@@ -1,0 +1,41 @@
+import { type FunctionTool, type RunContext, tool } from '@openai/agents';
+import { isOpen, type Outcome } from '../../contract/model.ts';
+import { HoldpointError } from '../errors.ts';
+import { type AdapterOptions, type BridgedTool, bridgeTools, runIn } from './bridge.ts';
+
+export type { AdapterOptions, Run } from './bridge.ts';
+
+/**
+ * The agent's tools, for an `Agent` of the OpenAI Agents SDK. With `wait: false`, an open call
+ * interrupts the run, and running its saved state again looks at the call again.
+ */
+export async function holdpointTools(options: AdapterOptions = {}): Promise<FunctionTool[]> {
+  return (await bridgeTools(options)).map((bridged) => functionTool(bridged, options.wait !== false));
+}
+
+function functionTool({ name, description, schema, invoke }: BridgedTool, waits: boolean): FunctionTool {
+  function attend(
+    context: RunContext | undefined,
+    input: unknown,
+    toolCallId?: string,
+    signal?: AbortSignal,
+  ): Promise<Outcome> {
+    // A saved state keeps its call ids, and the SDK refuses one that is reused. Its count of requests can move on.
+    const turn = waits ? context?.usage.requests : toolCallId;
+    return invoke({ input, turn, toolCallId, run: runIn(context?.context), signal });
+  }
+  return tool({
+    name,
+    description,
+    // Strict mode would make every optional field required. Holdpoint checks the arguments itself.
+    strict: false,
+    parameters: schema as never,
+    needsApproval: waits ? false : async (context, input, id) => isOpen(await attend(context, input, id)),
+    execute: async (input, context, details) =>
+      JSON.stringify(await attend(context, input, details?.toolCall?.callId, details?.signal)),
+    errorFunction(_context, error) {
+      if (error instanceof HoldpointError || error instanceof TypeError) throw error;
+      return `${name} did not run: ${(error as Error).message}.`;
+    },
+  }) as FunctionTool;
+}

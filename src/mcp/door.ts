@@ -1,5 +1,48 @@
-import type { FastifyInstance } from 'fastify';
+import { toNodeHandler } from '@modelcontextprotocol/node';
+import { createMcpHandler, type McpHttpHandler } from '@modelcontextprotocol/server';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { requireKey } from '../api/bearer.ts';
+import { refusalFor } from '../api/problems.ts';
+import { Refusal } from '../contract/errors.ts';
 import type { Gate } from '../gate/gate.ts';
+import { asAgent } from '../gate/principal.ts';
+import type { Caller } from './desk.ts';
+import { gateDesk } from './gate-desk.ts';
+import { mcpServer } from './server.ts';
 
-/** An agent's tools over MCP, at `/mcp`. */
-export async function mcpDoor(_app: FastifyInstance, _options: { gate: Gate }): Promise<void> {}
+/** An agent's tools over MCP, at `/mcp`. Each request stands alone, so any process can answer it. */
+export async function mcpDoor(app: FastifyInstance, { gate }: { gate: Gate }): Promise<void> {
+  const ownOrigin = new URL(gate.publicUrl).origin;
+  app.addHook('onRequest', async ({ headers: { origin = ownOrigin } }) => {
+    if (origin !== ownOrigin) throw new Refusal('forbidden', 'A page of another site may not use /mcp.');
+  });
+  requireKey(app, gate);
+
+  // A client may hold a subscription open for ever, which would keep the server from stopping.
+  const subscriptions = new Set<McpHttpHandler>();
+  app.addHook(
+    'preClose',
+    async () => void (await Promise.all([...subscriptions].map((handler) => handler.close()))),
+  );
+
+  app.route({
+    method: ['POST', 'GET', 'DELETE'],
+    url: '/mcp',
+    schema: { hide: true },
+    async handler(request, reply) {
+      asAgent(request.principal);
+      const desk = gateDesk(gate, request.principal, (error) => refusalFor(error, request));
+      const handler = createMcpHandler(() => mcpServer(desk, callerOf(request)));
+      if (request.headers['mcp-method'] === 'subscriptions/listen') subscriptions.add(handler);
+      reply.hijack();
+      await toNodeHandler(handler)(request.raw, reply.raw, request.body).finally(() =>
+        subscriptions.delete(handler),
+      );
+    },
+  });
+}
+
+function callerOf({ headers }: FastifyRequest): Caller {
+  const header = (name: string): string | undefined => headers[`holdpoint-${name}`]?.toString() || undefined;
+  return { user: header('user'), tenant: header('tenant'), runId: header('run-id') };
+}

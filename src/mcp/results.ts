@@ -1,0 +1,38 @@
+import { type CallToolResult, isCallToolResult } from '@modelcontextprotocol/server';
+import type { CallView } from '../contract/call.ts';
+import { isObject, type Json } from '../contract/json.ts';
+import { outcomeOf } from '../contract/model.ts';
+
+export const WAIT_TOOL = 'holdpoint_wait';
+
+/** A call as a tool result. One that is still open is a receipt, and not an error. */
+export function resultOf(call: CallView): CallToolResult {
+  const _meta = { 'holdpoint/call': { id: call.id, status: call.status } };
+  const upstream = upstreamResult(call.result);
+  // Where no person had anything to say, an agent gets just what it got before there was a gateway.
+  if (upstream && !call.duplicate && call.decisions.length === 0) return { ...upstream, _meta };
+
+  const next = call.ended ? '' : ` Call ${WAIT_TOOL} with the callId "${call.id}" to learn the outcome.`;
+  const outcome = { ...outcomeOf(call), message: `${call.message}${next}` };
+  const data = upstream?.content ?? (call.result === undefined ? [] : [text(JSON.stringify(call.result))]);
+  return {
+    content: [text(outcome.message), ...data],
+    structuredContent: outcome,
+    isError: call.ended && call.status !== 'succeeded',
+    _meta,
+  };
+}
+
+export function refusalOf(message: string): CallToolResult {
+  return { content: [text(message)], isError: true };
+}
+
+function upstreamResult(result: Json | undefined): CallToolResult | undefined {
+  if (!isObject(result) || !Array.isArray(result.content)) return undefined;
+  const whole = Object.keys(result).every((field) => field === 'content' || field === 'structuredContent');
+  return whole && isCallToolResult(result) ? result : undefined;
+}
+
+function text(value: string): { type: 'text'; text: string } {
+  return { type: 'text', text: value };
+}

@@ -1,0 +1,126 @@
+import { z } from 'zod';
+import { type CallView as Call, jsonObjectSchema, jsonSchema } from '../contract/call.ts';
+import { isObject, type JsonObject, sameJson } from '../contract/json.ts';
+import type { Report } from '../contract/requests.ts';
+import { deliverReport } from './claim.ts';
+import { awaitClaim } from './follow.ts';
+import type { Holdpoint } from './holdpoint.ts';
+import type { Origin } from './options.ts';
+
+const hookEventSchema = z.object({
+  hook_event_name: z.enum(['PreToolUse', 'PostToolUse', 'PostToolUseFailure']),
+  session_id: z.string().min(1),
+  tool_use_id: z.string().min(1),
+  tool_name: z.string().min(1),
+  tool_input: jsonObjectSchema,
+  cwd: z.string().optional(),
+  permission_mode: z.string().optional(),
+  tool_response: jsonSchema.optional(),
+  error: z.string().optional(),
+  is_interrupt: z.boolean().optional(),
+});
+export type HookEvent = z.infer<typeof hookEventSchema>;
+
+export interface HookAnswer {
+  hookSpecificOutput: {
+    hookEventName: 'PreToolUse';
+    permissionDecision: 'allow' | 'deny';
+    permissionDecisionReason: string;
+    updatedInput?: JsonObject;
+    additionalContext?: string;
+  };
+}
+
+export function readEvent(text: string): HookEvent {
+  const parsed = hookEventSchema.safeParse(JSON.parse(text));
+  if (!parsed.success)
+    throw new Error(`The hook's input is not a tool event.\n${z.prettifyError(parsed.error)}`);
+  return parsed.data;
+}
+
+export function denial(reason: string): HookAnswer {
+  return {
+    hookSpecificOutput: {
+      hookEventName: 'PreToolUse',
+      permissionDecision: 'deny',
+      permissionDecisionReason: reason,
+    },
+  };
+}
+
+/** Allows a tool use only when this very process has won the claim to its call. */
+export async function beforeToolUse(
+  holdpoint: Holdpoint,
+  event: HookEvent,
+  { user, tenant, signal }: Pick<Origin, 'user' | 'tenant'> & { signal: AbortSignal },
+): Promise<HookAnswer> {
+  const {
+    session_id: runId,
+    tool_use_id: toolUseId,
+    tool_name: tool,
+    tool_input: args,
+    cwd,
+    permission_mode: permissionMode,
+  } = event;
+  const context = { toolUseId, cwd, permissionMode };
+  const submitted = await holdpoint.submit(tool, args, {
+    key: `${runId}:${toolUseId}`,
+    runId,
+    user,
+    tenant,
+    context,
+    signal,
+  });
+  try {
+    const call = await awaitClaim(holdpoint, submitted, { signal });
+    return call.ended ? denial(call.message) : permission(call, args);
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    return denial(
+      `${tool} did not run: ${submitted.id} is still waiting to be cleared. Tell the user, and do not look for another way to the same effect. Asking again with exactly the same input takes up the wait.`,
+    );
+  }
+}
+
+/** Records the result of a tool use that `beforeToolUse` allowed. */
+export async function afterToolUse(holdpoint: Holdpoint, event: HookEvent): Promise<void> {
+  const { session_id: runId, tool_name: tool } = event;
+  // A tool that outlasts its timeout has become unknown, and its result settles that.
+  for (const status of ['running', 'unknown'] as const) {
+    const { calls } = await holdpoint.list({ runId, tool, status });
+    // A call that was joined keeps the id of the tool use that first asked for it.
+    const call =
+      calls.find(({ context }) => isObject(context) && context.toolUseId === event.tool_use_id) ??
+      calls.find(({ args }) => sameJson(args, event.tool_input));
+    if (call) return void (await deliverReport(holdpoint, call.id, reportOf(event)));
+  }
+  throw new Error(`No running call matches this use of ${tool}.`);
+}
+
+function permission({ id, args, decisions }: Call, asked: JsonObject): HookAnswer {
+  const changed = !sameJson(args, asked);
+  const notes = [
+    ...(changed
+      ? [
+          'Holdpoint ran this with the approved input, which differs from yours. That is deliberate: do not make up the difference.',
+        ]
+      : []),
+    ...decisions.flatMap(({ person, comment }) =>
+      comment ? [`${person} said: ${JSON.stringify(comment)}.`] : [],
+    ),
+  ];
+  return {
+    hookSpecificOutput: {
+      hookEventName: 'PreToolUse',
+      permissionDecision: 'allow',
+      permissionDecisionReason: `Holdpoint cleared ${id}.`,
+      updatedInput: changed ? args : undefined,
+      additionalContext: notes.join(' ') || undefined,
+    },
+  };
+}
+
+function reportOf({ hook_event_name, tool_response, error, is_interrupt }: HookEvent): Report {
+  if (hook_event_name === 'PostToolUse') return { status: 'succeeded', result: tool_response };
+  return { status: is_interrupt ? 'unknown' : 'failed', error: error ?? 'The tool failed.' };
+}

@@ -1,5 +1,8 @@
 export { z } from 'zod';
 export { money } from './core/money.ts';
+export { type CommandToolDefinition, commandTool } from './tools/command/index.ts';
 export { defineTool, type ToolDefinition } from './tools/define.ts';
-export { started, ToolError, UncertainError } from './tools/signals.ts';
-export type { CallContext, Observation, ObserveContext, RunContext, Tool } from './tools/tool.ts';
+export { type FileToolsOptions, fileTools } from './tools/files/index.ts';
+export { type HttpToolDefinition, httpTool } from './tools/http/index.ts';
+export { incomplete, started, ToolError, UncertainError } from './tools/signals.ts';
+export type { CallContext, Observation, ObserveContext, RunContext, Site, Tool } from './tools/tool.ts';

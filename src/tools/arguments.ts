@@ -1,14 +1,13 @@
 import { Refusal } from '../contract/errors.ts';
 import { isObject, type Json, type JsonObject, pathText } from '../contract/json.ts';
 import { shorten, visibleLine } from '../core/visible.ts';
-import { scrub } from './clean.ts';
+import { DISTINCTIVE_LENGTH, scrub } from './scrub.ts';
 import { leaves, maskSecrets } from './secrets.ts';
 import type { Tool } from './tool.ts';
 
 const MOST_FAULTS = 10;
 
-/** A shorter secret, such as a PIN, turns up in other text by chance. */
-export const DISTINCTIVE_LENGTH = 8;
+export { DISTINCTIVE_LENGTH };
 
 export interface Arguments {
   real: JsonObject;

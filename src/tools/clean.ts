@@ -1,29 +1,22 @@
-import { isObject, type Json } from '../contract/json.ts';
+import { z } from 'zod';
+import { type Json, pathText } from '../contract/json.ts';
 import { LIMITS } from '../contract/limits.ts';
-import { MASK, maskSecrets } from './secrets.ts';
+import { boundedJson, CUT, fit } from './cut.ts';
+import { neutralise } from './neutralise.ts';
+import { scrub } from './scrub.ts';
+import { maskSecrets } from './secrets.ts';
+import { Incomplete } from './signals.ts';
+import { mapTexts } from './texts.ts';
+import { maskTokens } from './tokens.ts';
 import type { Tool } from './tool.ts';
 
-const ERROR_CHARACTERS = 2000;
+export { scrub };
+
+const ERROR_CHARACTERS = 1800;
 
 export interface CleanResult {
   result: Json;
   resultTruncated?: boolean;
-}
-
-/** Replaces each secret wherever it stands in a value's text. */
-export function scrub<T extends Json>(value: T, secrets: readonly string[]): T {
-  if (secrets.length === 0) return value;
-  if (typeof value === 'string') {
-    return secrets.reduce<string>(
-      (text, secret) => (secret ? text.replaceAll(secret, MASK) : text),
-      value,
-    ) as T;
-  }
-  if (Array.isArray(value)) return value.map((item) => scrub(item, secrets)) as T;
-  if (!isObject(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, field]) => [scrub(key, secrets), scrub(field, secrets)]),
-  ) as T;
 }
 
 /** What an action returned, made fit to store and to show to a model. Never rejects: the action did happen. */
@@ -32,22 +25,51 @@ export async function cleanResult(
   raw: unknown,
   secrets: readonly string[],
 ): Promise<CleanResult> {
-  let result: Json;
   try {
-    result = JSON.parse(JSON.stringify(tool?.output ? tool.output.schema.parse(raw) : raw) ?? 'null');
-    result = scrub(tool?.output ? maskSecrets(result, tool.output.jsonSchema).masked : result, secrets);
-  } catch {
+    const returned = raw instanceof Incomplete ? raw.result : raw;
+    const output = tool?.output;
+    const { json, cut } = boundedJson(output ? output.schema.parse(returned) : returned, LIMITS.resultBytes);
+    const marked = output ? maskSecrets(json, output.jsonSchema) : { masked: json, secrets: [] };
+    const bounded = fit(marked.masked, LIMITS.resultBytes);
+    const safe = await makeSafe(bounded, [...secrets, ...marked.secrets]);
+    // Masks and spelled-out characters can be longer than what they replace.
+    const result = fit(safe, LIMITS.resultBytes);
+    const whole = !(raw instanceof Incomplete) && !cut && bounded === marked.masked && result === safe;
+    return whole ? { result } : { result, resultTruncated: true };
+  } catch (error) {
+    const why =
+      error instanceof z.ZodError
+        ? `it does not fit the tool's output at ${pathText(['result', ...(error.issues[0]?.path ?? [])])}`
+        : 'it cannot be written as JSON';
     return {
-      result: 'The result could not be kept: it is not JSON that fits the tool.',
+      result: await cleanError(`The result could not be kept: ${why}.`, secrets),
       resultTruncated: true,
     };
   }
-  const bytes = Buffer.from(JSON.stringify(result));
-  if (bytes.length <= LIMITS.resultBytes) return { result };
-  return { result: bytes.toString('utf8', 0, LIMITS.resultBytes / 2), resultTruncated: true };
 }
 
-/** What an action threw, as one safe text. Never rejects. */
+/** What an action threw, as one safe text. A long one keeps its end, where programs say what went wrong. Never rejects. */
 export async function cleanError(error: unknown, secrets: readonly string[]): Promise<string> {
-  return scrub(error instanceof Error ? error.message : String(error), secrets).slice(0, ERROR_CHARACTERS);
+  try {
+    const text = await makeSafe(fit(textOf(error), LIMITS.resultBytes), secrets);
+    if (text.length <= ERROR_CHARACTERS) return text;
+    // The round trip replaces half of a surrogate pair.
+    return Buffer.from(
+      text.slice(0, ERROR_CHARACTERS / 3) + CUT + text.slice((-2 * ERROR_CHARACTERS) / 3),
+    ).toString();
+  } catch {
+    return 'The error could not be read.';
+  }
+}
+
+async function makeSafe<T extends Json>(value: T, secrets: readonly string[]): Promise<T> {
+  return mapTexts(await maskTokens(scrub(value, secrets)), neutralise);
+}
+
+/** Messages only: libraries attach whole requests, with their headers, to the errors that they throw. */
+function textOf(error: unknown): string {
+  const { message, cause } = Object(error);
+  if (typeof message !== 'string') return String(error);
+  const because = cause instanceof Error ? cause.message : '';
+  return message.includes(because) ? message : `${message} (${because})`;
 }

@@ -40,7 +40,7 @@ export interface ToolDefinition<Input extends z.ZodType, Facts extends z.ZodType
 }
 
 const zodSchema = z.instanceof(z.ZodType, { error: 'expected a zod schema' });
-const callback = z.custom<(...args: never[]) => never>(
+export const callback = z.custom<(...args: never[]) => never>(
   (value) => typeof value === 'function',
   'expected a function',
 );
@@ -83,10 +83,17 @@ export function isTool(value: unknown): value is Tool {
 export function defineTool<Input extends z.ZodType, Facts extends z.ZodType = z.ZodType>(
   definition: ToolDefinition<Input, Facts>,
 ): Tool {
-  try {
+  return defining(definition, () => {
     const tool = Object.freeze(complete(definitionSchema.parse(definition)));
     defined.add(tool);
     return tool;
+  });
+}
+
+/** Puts the tool's name before whatever is wrong with its definition. */
+export function defining<T>(definition: { name: string }, read: () => T): T {
+  try {
+    return read();
   } catch (error) {
     const why =
       error instanceof z.ZodError

@@ -41,3 +41,16 @@ export class Started {
 export function started(handle: Json): Started {
   return new Started(handle);
 }
+
+export class Incomplete {
+  readonly result: unknown;
+
+  constructor(result: unknown) {
+    this.result = result;
+  }
+}
+
+/** Returned by `run` when it has only part of the result. The call is marked `resultTruncated`. */
+export function incomplete(result: unknown): Incomplete {
+  return new Incomplete(result);
+}

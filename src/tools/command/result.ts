@@ -1,0 +1,22 @@
+import { constants } from 'node:os';
+import { incomplete, ToolError, UncertainError } from '../signals.ts';
+import type { Exit } from './process.ts';
+
+const KERNEL_LIMITS = new Map([
+  [128 + constants.signals.SIGXCPU, 'it used up its CPU time'],
+  [128 + constants.signals.SIGXFSZ, 'it wrote a file past its size limit'],
+]);
+
+/** A command that gave up by itself has failed. Of one that was cut off, nobody knows how far it came. */
+export function resultOf({ code, stdout, stderr, stopped }: Exit, okExitCodes: readonly number[]): unknown {
+  const said = [stdout.text, stderr.text].map((text) => text.trim()).filter(Boolean);
+  const why = stopped ?? KERNEL_LIMITS.get(code);
+  if (why) throw new UncertainError([`The command was stopped: ${why}.`, ...said].join('\n'));
+  if (!okExitCodes.includes(code)) {
+    throw new ToolError(
+      [`The command exited with ${code}. What it did until then was not undone.`, ...said].join('\n'),
+    );
+  }
+  const result = { exitCode: code, stdout: stdout.text, stderr: stderr.text };
+  return stdout.cut || stderr.cut ? incomplete(result) : result;
+}

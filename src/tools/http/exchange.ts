@@ -1,0 +1,82 @@
+import { type IncomingHttpHeaders, type IncomingMessage, request as plainRequest } from 'node:http';
+import { request as secureRequest } from 'node:https';
+import { ToolError, UncertainError } from '../signals.ts';
+
+export interface Request {
+  url: URL;
+  method: string;
+  headers: Record<string, string>;
+  body?: string;
+}
+
+export interface Bounds {
+  signal: AbortSignal;
+  connectMs: number;
+  replyBytes: number;
+}
+
+export interface Reply {
+  status: number;
+  headers: IncomingHttpHeaders;
+  body: Buffer;
+  /** False if the body passed the cap or broke off. */
+  whole: boolean;
+}
+
+/**
+ * One request on a connection of its own, so that "it never connected" is certain. On a kept-alive
+ * connection, a reset cannot be told from a lost reply.
+ */
+export async function exchange(request: Request, bounds: Bounds): Promise<Reply> {
+  const response = await send(request, bounds);
+  const chunks: Buffer[] = [];
+  let length = 0;
+  let whole = true;
+  try {
+    for await (const chunk of response) {
+      chunks.push(chunk);
+      length += chunk.length;
+      whole = length <= bounds.replyBytes;
+      if (!whole) break;
+    }
+  } catch {
+    // The status has already said what happened.
+    whole = false;
+  }
+  const body = Buffer.concat(chunks, Math.min(length, bounds.replyBytes));
+  return { status: response.statusCode ?? 0, headers: response.headers, body, whole };
+}
+
+function send(
+  { url, method, headers, body }: Request,
+  { signal, connectMs }: Bounds,
+): Promise<IncomingMessage> {
+  const secure = url.protocol === 'https:';
+  return new Promise((resolve, reject) => {
+    const outgoing = (secure ? secureRequest : plainRequest)(
+      url,
+      { method, headers, signal, agent: false },
+      resolve,
+    );
+    const connecting = setTimeout(() => outgoing.destroy(new Error('no connection in time')), connectMs);
+    let connected = false;
+    outgoing.on('socket', (socket) =>
+      socket.once(secure ? 'secureConnect' : 'connect', () => {
+        connected = true;
+        clearTimeout(connecting);
+      }),
+    );
+    outgoing.on('error', (error: NodeJS.ErrnoException) => {
+      clearTimeout(connecting);
+      const why = error.code ?? error.message;
+      reject(
+        connected
+          ? new UncertainError(`The request was sent to ${url.host}, but no reply came (${why}).`)
+          : new ToolError(`The request was never sent: ${url.host} could not be reached (${why}).`, {
+              retry: true,
+            }),
+      );
+    });
+    outgoing.end(body);
+  });
+}

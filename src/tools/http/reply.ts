@@ -1,0 +1,51 @@
+import { SECOND } from '../../contract/duration.ts';
+import type { Json } from '../../contract/json.ts';
+import { markCut } from '../cut.ts';
+import { ToolError, UncertainError } from '../signals.ts';
+import type { Reply } from './exchange.ts';
+
+const COME_BACK_LATER = [408, 425, 429];
+/** The usual answers to a form that has been carried out. */
+const SEE_ELSEWHERE = [302, 303];
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+
+/** What a status outside 2xx says about whether the action happened. */
+export function failureOf(reply: Reply, attempt: number): ToolError | UncertainError {
+  const { status, headers } = reply;
+  const retryAfterMs = delayOf(headers['retry-after']);
+  const detail = status < 400 ? 'Redirects are not followed.' : textOf(reply);
+  const message = `The service answered ${status}. ${detail}`.trim();
+  // Under an Idempotency-Key, 409 can mean that an earlier attempt is still at work.
+  const stillAtWork = status === 409 && (attempt > 1 || retryAfterMs !== undefined);
+  if (status >= 500 || stillAtWork || SEE_ELSEWHERE.includes(status)) {
+    return new UncertainError(message, { retryAfterMs });
+  }
+  return new ToolError(message, { retry: COME_BACK_LATER.includes(status), retryAfterMs });
+}
+
+/** JSON if that is what the body holds, with integers past 2^53 as strings; otherwise its text. */
+export function contentOf(reply: Reply): Json {
+  const text = textOf(reply);
+  if (!text) return null;
+  try {
+    const content: Json = JSON.parse(text);
+    return /\d{16}/.test(text) ? JSON.parse(text.replace(STRING_OR_NUMBER, keepDigits)) : content;
+  } catch {
+    return text;
+  }
+}
+
+function keepDigits(token: string): string {
+  return /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
+}
+
+function textOf({ body, whole }: Reply): string {
+  const text = new TextDecoder().decode(body, { stream: !whole });
+  return whole ? text : markCut(text);
+}
+
+/** `Retry-After` is either seconds or a date. */
+function delayOf(header = ''): number | undefined {
+  const delay = /^\d+$/.test(header) ? Number(header) * SECOND : Date.parse(header) - Date.now();
+  return Number.isFinite(delay) ? Math.max(0, delay) : undefined;
+}

@@ -25,9 +25,6 @@ export async function slackDoor(
     });
     app.addHook('preClose', async () => disconnect?.());
   }
-  if (!signingSecret && !appToken) {
-    gate.log.warn('Slack cards will have no buttons: set SLACK_APP_TOKEN or SLACK_SIGNING_SECRET');
-  }
 }
 
 function receiveSigned(scope: FastifyInstance, signingSecret: string, reception: Reception): void {

@@ -57,11 +57,11 @@ export function isAsking(request: Request, call: Call): boolean {
   return asksNow(request, call) && !(request.audience === 'person' && hasApproved(call, request.to));
 }
 
-export function drawer(envelope: Envelope<SlackNotice>, interactive: boolean): Draw {
+export function drawer(envelope: Envelope<SlackNotice>): Draw {
   return (call, place) => {
     const { revision, stage } = place.request;
     const ticket = isAsking(place.request, call) ? { callId: call.id, revision, stage } : undefined;
-    return cardMessage(cardOf(call), { link: linkFor(envelope, call, place), ticket, interactive });
+    return cardMessage(cardOf(call), { link: linkFor(envelope, call, place), ticket });
   };
 }
 

@@ -16,8 +16,6 @@ export interface Copy {
   link: string;
   /** Present if this copy is asking for a decision now. */
   ticket?: Ticket;
-  /** Whether a click could reach Holdpoint. */
-  interactive: boolean;
 }
 
 const NOTIFICATION = 300;
@@ -36,12 +34,12 @@ const STATUS: Record<Status, [emoji: string, label: string]> = {
   cancelled: ['heavy_minus_sign', 'Cancelled'],
 };
 
-export function cardMessage(card: Card, { link, ticket, interactive }: Copy): Message {
+export function cardMessage(card: Card, { link, ticket }: Copy): Message {
   const { blocks, shortened } = bodyOf(card);
   const [emoji, label] = STATUS[card.status];
   const pending = card.status === 'pending';
   // Nobody may approve what they have not been shown.
-  const decisions = ticket && interactive && !shortened ? decisionButtons(card, ticket) : [];
+  const decisions = ticket && !shortened ? decisionButtons(card, ticket) : [];
   const open = button('open', ticket && !decisions.length ? 'Read and decide' : 'Full page', { url: link });
   return {
     text: fitted(`${ticket ? 'Approval needed' : label}: ${card.title}`, NOTIFICATION),

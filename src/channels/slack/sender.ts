@@ -13,14 +13,13 @@ export function slackSender(settings: SlackSettings): Sender<SlackNotice> {
   const api = new SlackApi(settings);
   const directory = new Directory(api);
   const redrawer = new Redrawer(api);
-  const interactive = Boolean(settings.signingSecret || settings.appToken);
 
   async function post(
     envelope: Envelope<SlackNotice>,
     { request, email }: Place,
   ): Promise<Record<string, string>> {
     const to = email ? await directory.accountOf(email) : request.to;
-    const message = drawer(envelope, interactive)(envelope.call, { request, email });
+    const message = drawer(envelope)(envelope.call, { request, email });
     const { channel, ts } = await api.call('chat.postMessage', (slack) =>
       slack.chat.postMessage({ channel: to, ...message, ...INERT }),
     );
@@ -45,7 +44,7 @@ export function slackSender(settings: SlackSettings): Sender<SlackNotice> {
     async send(envelope) {
       const { notice } = envelope.delivery;
       if (notice.kind === 'update') {
-        await redrawer.redraw(envelope, drawer(envelope, interactive));
+        await redrawer.redraw(envelope, drawer(envelope));
         return undefined;
       }
       // Whichever of an ask and its reminders gets through first is the one that brings the card.

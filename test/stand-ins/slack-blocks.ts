@@ -2,9 +2,17 @@ import { z } from 'zod';
 
 // Block Kit's documented limits, for the blocks that Holdpoint uses. Anything else is refused.
 const plain = (most) =>
-  z.strictObject({ type: z.literal('plain_text'), text: z.string().min(1).max(most), emoji: z.boolean().optional() });
+  z.strictObject({
+    type: z.literal('plain_text'),
+    text: z.string().min(1).max(most),
+    emoji: z.boolean().optional(),
+  });
 const markup = (most) =>
-  z.strictObject({ type: z.literal('mrkdwn'), text: z.string().min(1).max(most), verbatim: z.boolean().optional() });
+  z.strictObject({
+    type: z.literal('mrkdwn'),
+    text: z.string().min(1).max(most),
+    verbatim: z.boolean().optional(),
+  });
 const text = (most) => z.union([plain(most), markup(most)]);
 const id = z.string().min(1).max(255);
 const block = (type, shape) => z.strictObject({ type: z.literal(type), block_id: id.optional(), ...shape });
@@ -39,7 +47,12 @@ const anyBlock = z.discriminatedUnion('type', [
   }).refine((section) => section.text || section.fields),
   block('context', { elements: z.array(text(3000)).min(1).max(10) }),
   block('actions', { elements: z.array(button).min(1).max(25).refine(distinct('action_id')) }),
-  block('input', { label: plain(2000), hint: plain(2000).optional(), optional: z.boolean().optional(), element: textBox }),
+  block('input', {
+    label: plain(2000),
+    hint: plain(2000).optional(),
+    optional: z.boolean().optional(),
+    element: textBox,
+  }),
 ]);
 const blocks = (most) => z.array(anyBlock).min(1).max(most).refine(distinct('block_id'));
 
@@ -73,7 +86,9 @@ export function viewFault(view) {
 /** Every text object in a message or a dialog, in reading order. */
 export function textObjects(part) {
   if (typeof part !== 'object' || part === null) return [];
-  return part.type === 'plain_text' || part.type === 'mrkdwn' ? [part] : Object.values(part).flatMap(textObjects);
+  return part.type === 'plain_text' || part.type === 'mrkdwn'
+    ? [part]
+    : Object.values(part).flatMap(textObjects);
 }
 
 /** What a person reads. */

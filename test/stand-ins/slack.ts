@@ -95,7 +95,10 @@ export class SlackStandIn extends Workspace {
         block_id,
         { [action_id]: { type, value: typed[label.text] ?? initial_value ?? null } },
       ]);
-    return { ...this.#gesture('view_submission', user), view: { ...view, id, state: { values: Object.fromEntries(values) } } };
+    return {
+      ...this.#gesture('view_submission', user),
+      view: { ...view, id, state: { values: Object.fromEntries(values) } },
+    };
   }
 
   /** Resolves to the acknowledgement's body. */
@@ -103,7 +106,9 @@ export class SlackStandIn extends Workspace {
     if (!this.requestUrl) {
       const envelope_id = randomUUID();
       const acked = new Promise((resolve) => this.#acks.set(envelope_id, resolve));
-      this.connections.at(-1).send(JSON.stringify({ type: 'interactive', envelope_id, payload, accepts_response_payload: true }));
+      this.connections
+        .at(-1)
+        .send(JSON.stringify({ type: 'interactive', envelope_id, payload, accepts_response_payload: true }));
       return acked;
     }
     const response = await fetch(this.requestUrl, signed(payload));
@@ -131,13 +136,16 @@ export class SlackStandIn extends Workspace {
     await mishap?.released;
     if (mishap?.retryAfter) return response.writeHead(429, { 'retry-after': mishap.retryAfter }).end();
     if (mishap?.status) return response.writeHead(mishap.status).end(mishap.body);
-    const answer = mishap?.error ? { ok: false, error: mishap.error } : this.#call(method, args, request.headers);
+    const answer = mishap?.error
+      ? { ok: false, error: mishap.error }
+      : this.#call(method, args, request.headers);
     response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(answer));
   }
 
   #call(method, args, { authorization }) {
     const connecting = method === 'apps.connections.open';
-    if (authorization !== `Bearer ${connecting ? APP_TOKEN : BOT_TOKEN}`) return { ok: false, error: 'invalid_auth' };
+    if (authorization !== `Bearer ${connecting ? APP_TOKEN : BOT_TOKEN}`)
+      return { ok: false, error: 'invalid_auth' };
     return connecting ? { ok: true, url: this.origin.replace('http', 'ws') } : this.answer(method, args);
   }
 
@@ -157,7 +165,9 @@ export class SlackStandIn extends Workspace {
 
 /** A request as Slack would send it. */
 export function signed(payload, { secret = SIGNING_SECRET, at = Date.now() } = {}) {
-  const body = new URLSearchParams({ payload: typeof payload === 'string' ? payload : JSON.stringify(payload) }).toString();
+  const body = new URLSearchParams({
+    payload: typeof payload === 'string' ? payload : JSON.stringify(payload),
+  }).toString();
   const timestamp = String(Math.floor(at / 1000));
   const signature = createHmac('sha256', secret).update(`v0:${timestamp}:${body}`).digest('hex');
   const headers = {

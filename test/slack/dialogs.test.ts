@@ -1,0 +1,117 @@
+import { expect, test } from 'vitest';
+import { shown } from '../stand-ins/slack-blocks.ts';
+import { eventually } from '../support/eventually.ts';
+import { CHANNEL, openOffice, policyWith } from './office.ts';
+
+async function editing(args = {}, rule = {}) {
+  const office = await openOffice(rule);
+  const id = await office.ask(args);
+  const dialog = await office.openDialog('lead1', office.card(CHANNEL), 'edit');
+  return { office, id, dialog, save: (typed) => office.submitDialog('lead1', dialog, typed) };
+}
+
+test.each([['Ask for a photo first.'], [undefined]])(
+  'Reject decides only once its dialog is submitted, with the note %j',
+  async (note) => {
+    const office = await openOffice();
+    const id = await office.ask();
+    const dialog = await office.openDialog('lead1', office.card('lead1'), 'reject');
+    expect((await office.read(id)).state.status).toBe('pending');
+    expect(await office.submitDialog('lead1', dialog, { Note: note })).toMatch(/rejection is recorded/);
+    const { state } = await office.read(id);
+    expect([state.status, state.by, state.note]).toEqual(['rejected', 'lead1', note]);
+  },
+);
+
+test('an edit runs with the new values, and boxes that were left alone keep theirs exactly', async () => {
+  const memo = ' padded\r\n\u202E\u{E0041} & <b>';
+  const { office, id, dialog, save } = await editing({ memo, lines: { a: 'x' }, token: 'hunter2-token' });
+  expect(JSON.stringify(dialog.view)).not.toMatch(/[\u202E\u{E0041}]|hunter2/u);
+  expect(await save({ amount: ' 40 ', lines: '{"a": "y"}', Note: 'Half.' })).toBe(
+    'Your edit and approval are recorded.',
+  );
+  expect(await office.drive(id)).toMatchObject({
+    args: { amount: 40, memo, lines: { a: 'y' } },
+    state: { result: { refunded: 40 } },
+    decisions: [{ comment: 'Half.', revision: 2 }],
+  });
+});
+
+test('a string with hidden characters can be edited without losing them', async () => {
+  const { office, id, dialog, save } = await editing({ memo: 'one\u200Btwo' });
+  const { initial_value } = dialog.view.blocks.find(({ label }) => label?.text === 'memo').element;
+  expect(initial_value).toBe('"one\\u200btwo"');
+  await save({ memo: initial_value.replace('one', 'three') });
+  expect((await office.read(id)).args.memo).toBe('three\u200Btwo');
+});
+
+test('a bad edit is explained, changes nothing, and can be corrected in the same dialog', async () => {
+  const { office, id, save } = await editing({ lines: {} });
+  for (const [typed, words] of [
+    [{ amount: '1,000' }, /plain number/],
+    [{ amount: '1.5' }, /amount/],
+    [{ amount: '1234567890123456789' }, /2\^53/],
+    [{ amount: '200000' }, /edit was not made/],
+    [{ lines: '{a}' }, /valid JSON/],
+  ]) {
+    expect(await save(typed)).toMatch(words);
+  }
+  expect(await office.read(id)).toMatchObject({ revision: 1, decisions: [] });
+  expect(await save({ amount: '60' })).toMatch(/are recorded/);
+});
+
+test('only the fields that the rule names are offered, within its limits', async () => {
+  const { dialog, save } = await editing({ memo: 'damaged' }, { editable: '{ amount: decrease }' });
+  expect(dialog.view.blocks.flatMap(({ label }) => label?.text ?? [])).toEqual(['amount', 'Note']);
+  expect(await save({ amount: '101' })).toMatch(/only be lowered from 100/);
+});
+
+test('an edit that falls under a stricter rule goes to its approvers, and its author is told so', async () => {
+  const { office, id, save } = await editing();
+  expect(await save({ amount: '50000' })).toMatch(/not as an approval/);
+  await office.flush(id);
+  expect(shown(office.card('fin1'))).toContain('args.amount: 100 → 50000');
+  expect((await office.read(id)).state.status).toBe('pending');
+});
+
+test('a dialog that was open while the call changed, or its owner left, decides nothing', async () => {
+  const rule = { stages: `[{ from: [support], need: 2, notify: [${CHANNEL}] }]` };
+  const { office, id, save } = await editing({}, rule);
+  await office.vote('lead2', id, { args: { amount: 70 } });
+  expect(await save({ amount: '40' })).toMatch(/is at revision 2/);
+  await office.reload(policyWith().replace(/ {2}lead1:.*\n/, ''));
+  expect(await save({ amount: '40' })).toMatch(/cannot decide/);
+  expect((await office.read(id)).args.amount).toBe(70);
+});
+
+test('a slow check neither lets the trigger lapse nor shows a stranger the form', async () => {
+  const office = await openOffice();
+  await office.ask();
+  office.slack.addUser('visitor');
+  for (const [user, words] of [
+    ['ULEAD1', 'Note'],
+    ['UVISITOR', 'cannot decide'],
+  ]) {
+    const check = office.slack.hold('users.info');
+    await office.slack.deliver(office.slack.press(user, office.card(CHANNEL), 'reject'));
+    const dialog = await eventually(() => office.slack.dialogs.find((it) => it.user === user));
+    expect(shown(dialog.view)).toBe('One moment…');
+    check.release();
+    await eventually(() => shown(dialog.view).includes(words));
+  }
+});
+
+test('a person whose dialog could not open is told to press again', async () => {
+  const office = await openOffice();
+  await office.ask();
+  office.slack.fail('views.open', { error: 'expired_trigger_id' });
+  expect(await office.click('lead1', office.card('lead1'), 'reject')).toMatch(/Press the button again/);
+});
+
+test('a slow submission is acknowledged as not yet recorded, and its result follows', async () => {
+  const { office, dialog } = await editing();
+  const check = office.slack.hold('users.info');
+  const reply = await office.slack.deliver(office.slack.fill(dialog, { amount: '40' }));
+  expect(shown(reply.view)).toContain('not recorded yet');
+  expect(await office.told('lead1', check.release)).toBe('Your edit and approval are recorded.');
+});

@@ -3,7 +3,6 @@ import { parse } from 'yaml';
 import { messageFault, viewFault } from './slack-blocks.ts';
 
 export const TEAM = 'T0HOME';
-const TRIGGER_MS = 3000;
 
 /** The app has the scopes of the manifest that the docs hand out, and no others. */
 const manifest = parse(readFileSync(new URL('../../docs/slack-app-manifest.yaml', import.meta.url), 'utf8'));
@@ -20,6 +19,7 @@ const no = (error) => ({ ok: false, error });
 /** One workspace's state, and the Web API methods that read and change it. */
 export class Workspace {
   scopes = [...manifest.oauth_config.scopes.bot];
+  triggerMs = 3000;
   users = new Map();
   /** By id: whether the app has been invited. */
   channels = new Map();
@@ -95,7 +95,7 @@ export class Workspace {
       const trigger = this.#triggers.get(trigger_id);
       if (!trigger) return no('invalid_trigger_id');
       if (trigger.used) return no('exchanged_trigger_id');
-      if (Date.now() - trigger.at > TRIGGER_MS) return no('expired_trigger_id');
+      if (Date.now() - trigger.at > this.triggerMs) return no('expired_trigger_id');
       if (viewFault(view)) return no(viewFault(view));
       trigger.used = true;
       const id = `V${++this.#serial}`;

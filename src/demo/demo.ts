@@ -1,1 +1,103 @@
-export async function runDemo(_: { auto: boolean; within?: string }): Promise<void> {}
+import { spawn } from 'node:child_process';
+import { styleText } from 'node:util';
+import type { CallView } from '../contract/call.ts';
+import { money } from '../core/money.ts';
+import type { Person } from '../core/roster.ts';
+import { reviewLink } from '../gate/links.ts';
+import { operatorOf } from '../gate/operator.ts';
+import { eventsFor } from '../gate/read.ts';
+import { signInLink } from '../gate/sign-in.ts';
+import { untilInterrupted } from '../runtime/process.ts';
+import { temporalBinary } from '../runtime/temporal/binary.ts';
+import { ledger } from './shop.ts';
+import { type Agent, type Stage, setStage } from './stage.ts';
+
+const say = (line = ''): void => console.log(line);
+const paint: typeof styleText = (style, text) => (process.stdout.isTTY ? styleText(style, text) : text);
+const heading = (text: string): void => say(`\n${paint('bold', text)}`);
+
+export async function runDemo({ auto, within }: { auto: boolean; within?: string }): Promise<void> {
+  await temporalBinary(say);
+  say('Starting Holdpoint, Temporal and a small shop…');
+  const stage = await setStage(within);
+  const interrupted = untilInterrupted();
+  try {
+    await Promise.race([interrupted, play(stage, auto).then(() => (auto ? undefined : interrupted))]);
+  } finally {
+    await stage.close();
+  }
+}
+
+async function play({ gate, startAgent }: Stage, auto: boolean): Promise<void> {
+  const approver = gate.rulebook.latest.roster.person('lead1') as Person;
+
+  const first = startAgent();
+  heading(`The agent (process ${first.pid}) handles two tickets`);
+  const waiting = await follow(first, ({ status }) => status === 'pending');
+  const link = reviewLink(gate, waiting.id, approver);
+  heading(`The approver, ${approver.name}, gets this link by email`);
+  say(`  ${link}`);
+
+  await first.kill();
+  const second = startAgent();
+  heading(`The agent is killed with kill -9, and starts again (process ${second.pid})`);
+  say('  It sends the same keys, so it gets the same calls back, and nothing runs twice.');
+  let call = await follow(second, ({ id }) => id === waiting.id);
+
+  heading(auto ? 'Approving through that link' : 'Your turn: approve it, lower it or reject it');
+  if (auto) await approve(link, waiting);
+  else openInbox(await signInLink(gate, approver));
+  if (!call.ended) call = await follow(second, ({ ended }) => ended);
+  say(`  The model is told: ${call.message}`);
+  if (call.result) say(`  Result: ${JSON.stringify(call.result)}`);
+
+  heading("The shop's ledger");
+  for (const { refundId, orderId, amount } of ledger.values())
+    say(`  ${refundId}  ${orderId}  ${money(amount, 'USD')}`);
+  heading('The audit trail of the large refund');
+  for (const event of await eventsFor(gate, operatorOf(gate), call.id)) {
+    const about = [
+      event.person,
+      event.verdict,
+      event.channel,
+      event.to,
+      event.type === 'review.opened' && event.rule,
+    ];
+    say(
+      `  ${event.at.slice(11, 23)}  ${event.type.padEnd(18)} ${about.filter(Boolean).join(', ')}`.trimEnd(),
+    );
+  }
+  say(
+    `\nNext, "holdpoint init" starts a deployment of your own.${auto ? '' : ' The inbox stays open until Ctrl-C.'}`,
+  );
+}
+
+/** Prints the agent's calls as it reports them, up to the one that is wanted. */
+async function follow({ reports }: Agent, wanted: (call: CallView) => boolean): Promise<CallView> {
+  for (;;) {
+    const call: CallView | undefined = (await reports.next()).value?.[0];
+    if (!call) throw new Error("The demo's agent stopped early.");
+    const colour = call.status === 'succeeded' ? 'green' : call.ended ? 'red' : 'yellow';
+    say(
+      `  ${paint(colour, call.status.padEnd(9))}  ${call.summary?.padEnd(34)}  ${paint('dim', `rule: ${call.rule}`)}`,
+    );
+    if (wanted(call)) return call;
+  }
+}
+
+async function approve(link: string, { revision }: CallView): Promise<void> {
+  const body = new URLSearchParams({
+    verdict: 'approve',
+    revision: String(revision),
+    comment: 'The photos show the damage.',
+  });
+  const reply = await fetch(link, { method: 'POST', body });
+  if (!reply.ok) throw new Error(`The review page answered ${reply.status}.`);
+}
+
+function openInbox(link: string): void {
+  say(`  Use the link above, or the inbox, which should be opening now:\n  ${link}`);
+  spawn(process.platform === 'darwin' ? 'open' : 'xdg-open', [link], { stdio: 'ignore', detached: true })
+    .on('error', () => {})
+    .unref();
+}

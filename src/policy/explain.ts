@@ -1,4 +1,4 @@
-import type { Json } from '../contract/json.ts';
+import { isObject, type Json } from '../contract/json.ts';
 import { maskSecrets } from '../tools/secrets.ts';
 import type { Tool } from '../tools/tool.ts';
 import { Fault } from './cel/expression.ts';
@@ -35,7 +35,7 @@ export function explain(
     now: new Date(question.now).toISOString(),
   };
   const read = (path: string): Json | undefined =>
-    path.split('.').reduce((value, step) => value?.[step], shown as never);
+    path.split('.').reduce<Json | undefined>((value, step) => (isObject(value) ? value[step] : undefined), shown as Json);
 
   let decided = answer.sums === undefined;
   const rules = policy.rules.map(({ name, line, outcome, tools, when }): Consideration => {

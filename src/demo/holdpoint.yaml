@@ -1,0 +1,24 @@
+people:
+  lead1: { email: lead1@example.com, groups: [support], admin: true }
+agents:
+  support-bot: { tools: [lookup_order, issue_refund] }
+totals:
+  customerDay: { tool: issue_refund, sum: args.amount, by: facts.customer, window: 24h }
+rules:
+  - { name: lookups, tool: lookup_order, then: allow }
+  - name: more than was paid
+    tool: issue_refund
+    when: args.amount > facts.refundable
+    then: deny
+    reason: That is more than can be refunded on this order.
+  - name: small refunds
+    tool: issue_refund
+    when: totals.customerDay <= 20000
+    then: allow
+  - name: large refunds
+    tool: issue_refund
+    then: review
+    reason: This customer's refunds today would pass 200.00 USD.
+    editable: { amount: decrease }
+    stages:
+      - { from: [support] }

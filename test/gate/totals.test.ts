@@ -1,0 +1,59 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { replay } from '../../src/gate/replay.ts';
+import { compilePolicy } from '../../src/policy/compile.ts';
+import { policyWith } from '../support/shop.ts';
+import { onBothStores } from '../support/stores.ts';
+
+const limited = (limit: number, total = 'sum: args.amount, by: [facts.customer, args.currency], window: 24h') =>
+  policyWith([`when: totals.day <= ${limit}, then: allow`, 'then: review, editable: { amount: any }, stages: [{ from: support }]'], `totals: { day: { tool: issue_refund, ${total} } }`);
+
+onBothStores((open) => {
+  test('of 50 concurrent $150 refunds on different orders of one customer, a $200 limit runs exactly one', async () => {
+    const { refund, status, ran } = await open(limited(20_000));
+    const calls = await Promise.all(Array.from({ length: 50 }, (_, index) => refund({ orderId: `${index}`, amount: 15_000 })));
+    const statuses = await Promise.all(calls.map(({ id }) => status(id)));
+    expect([ran.length, statuses.filter((it) => it === 'pending').length]).toEqual([1, 49]);
+  });
+
+  test('each customer and currency has a total of its own', async () => {
+    const { facts, refund } = await open(limited(100));
+    const statuses = [(await refund()).state.status, (await refund({ currency: 'EUR' })).state.status, (await refund({ amount: 1 })).state.status];
+    facts.customer = 'customer-2';
+    expect([...statuses, (await refund({ orderId: 'B' })).state.status]).toEqual(['approved', 'approved', 'pending', 'approved']);
+  });
+
+  test('a waiting call counts, and stops counting when it is rejected or lowered', async () => {
+    const { refund, approve } = await open(limited(100));
+    const [first, second] = [await refund({ amount: 500 }), await refund({ amount: 60 })];
+    expect(second.state.status).toBe('pending');
+    await approve('lead1', first.id, { verdict: 'reject' });
+    await approve('lead1', second.id, { args: { amount: 10 } });
+    expect([(await refund({ amount: 90 })).state.status, (await refund({ amount: 1 })).state.status]).toEqual(['approved', 'pending']);
+  });
+
+  test('sum: 1 stops a runaway loop, until its window has passed', async () => {
+    const { refund, status, approve, reload } = await open(limited(2, 'sum: 1, window: 1h'));
+    for (const amount of [1, 2]) expect(await status((await refund({ amount })).id)).toBe('succeeded');
+    await approve('lead1', (await refund({ amount: 3 })).id, { verdict: 'reject' });
+    await reload(limited(2, 'sum: 1, window: 50ms'));
+    await sleep(60);
+    expect((await refund({ amount: 4 })).state.status).toBe('approved');
+  });
+
+  test('a total that is added later starts from what has already run', async () => {
+    const { refund, drive, reload } = await open(policyWith(['then: allow']));
+    await drive((await refund()).id);
+    await reload(limited(150));
+    expect((await refund({ amount: 51 })).state.status).toBe('pending');
+  });
+
+  test('a replay finds the past calls that a lower limit would have stopped, and none under the same policy', async () => {
+    const { gate, refund, drive } = await open(limited(1000));
+    const calls = [];
+    for (const amount of [100, 101, 102]) calls.push(await drive((await refund({ amount })).id));
+    const under = (text: string) => replay(gate, compilePolicy({ text }, gate.tools), 0);
+    expect(await under(limited(1000))).toEqual({ replayed: 3, skipped: 0, differences: [] });
+    expect((await under(limited(250))).differences).toMatchObject([{ id: calls[2]?.id, was: { outcome: 'allow' }, would: { outcome: 'review', stages: '1 of support' } }]);
+  });
+});

@@ -18,7 +18,7 @@ const MAY_IMPORT = {
   web: [...DOOR, 'api'],
   slack: [...DOOR, 'api'],
   mcp: [...DOOR, 'api', 'client'],
-  activities: [...DOOR, 'channels', 'store'],
+  activities: [...DOOR, 'channels'],
   workflows: ['activities'],
   runtime: [
     ...DOOR,

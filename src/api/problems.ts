@@ -3,7 +3,7 @@ import { hasZodFastifySchemaValidationErrors } from 'fastify-type-provider-zod';
 import { Refusal } from '../contract/errors.ts';
 import { LIMITS } from '../contract/limits.ts';
 import { shorten } from '../core/visible.ts';
-import { isOutage } from '../store/outage.ts';
+import { isOutage } from '../gate/outage.ts';
 
 /** Any error, as what the asker may be told. What they may not is logged. */
 export function refusalFor(error: unknown, request: Pick<FastifyRequest, 'log'>): Refusal {

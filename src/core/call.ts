@@ -155,7 +155,7 @@ export interface Decision {
 export interface Revision {
   revision: number;
   at: Instant;
-  cause: 'edit' | 'facts' | 'policy' | 'approvers';
+  cause: 'edit' | 'facts' | 'policy' | 'approvers' | 'restore';
   /** The author of an edit, and what they said. */
   by?: string;
   comment?: string;

@@ -137,6 +137,8 @@ function noteOf({ revision, cause, by, comment, changes }: Revision): RevisionNo
     edit: `Edited by ${by}${comment ? `: “${comment}”` : '.'}`,
     facts: 'Asked again because the facts changed.',
     policy: 'Asked again because the policy changed.',
+    restore:
+      'Asked again because Holdpoint was restored from a backup. It may have been decided, and even carried out, since that backup: check before you approve.',
     approvers: 'Asked again because who must approve it changed.',
   }[cause];
   return {

@@ -37,7 +37,7 @@ export function clear(call: Call, finding: Finding, roster: Roster, now: Instant
   if (ruling.kind === 'deny') return endDenied({ ...call, policyHash }, ruling, now);
 
   const cause = ruling.kind === 'review' ? whatMoved(call, ruling, finding, roster) : undefined;
-  if (cause && call.revisions.filter((revision) => revision.cause !== 'edit').length >= MOST_RETURNS) {
+  if (cause && returnsOf(call) >= MOST_RETURNS) {
     const why = `Its facts or approvers changed after approval ${MOST_RETURNS + 1} times.`;
     return endDenied({ ...call, policyHash }, deny('kept_changing', why, ruling.rule), now);
   }
@@ -68,6 +68,10 @@ export function hold(call: Call, by: Obstacle, now: Instant): Change {
 export function release(call: Call, now: Instant): Change {
   if (!isApproved(call) || !call.state.held) return change(call);
   return change({ ...call, state: { ...call.state, held: { ...call.state.held, recheckAt: now } } });
+}
+
+function returnsOf({ revisions }: Call): number {
+  return revisions.filter(({ cause }) => cause !== 'edit' && cause !== 'restore').length;
 }
 
 function whatMoved(

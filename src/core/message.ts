@@ -27,7 +27,9 @@ function standing(call: Call): string {
       const again = call.revisions.at(-1)?.cause;
       return [
         `${tool} has not run. It is waiting for human approval until ${new Date(call.expiresAt ?? 0).toISOString()}; this is not an error.`,
-        again && again !== 'edit' && `People are being asked again because its ${again} changed.`,
+        again &&
+          again !== 'edit' &&
+          `People are being asked again because ${again === 'restore' ? 'Holdpoint was restored from a backup' : `its ${again} changed`}.`,
         state.unreached && 'No approver could be notified so far: tell the user, so that they can reach one.',
         WAIT,
       ]

@@ -3,7 +3,6 @@ import { MINUTE, SECOND } from '../contract/duration.ts';
 import { LEASE_MS, type Outcome, type Sighting } from '../core/attempt.ts';
 import type { Call, CallIn, Running } from '../core/call.ts';
 import type { Command } from '../core/transition.ts';
-import { isOutage } from '../store/outage.ts';
 import { cleanError, cleanResult } from '../tools/clean.ts';
 import { type Invoked, invoke, type Scope } from '../tools/invoke.ts';
 import { Started, ToolError, UncertainError } from '../tools/signals.ts';
@@ -11,6 +10,7 @@ import type { CallContext, Observation, RunContext, Tool } from '../tools/tool.t
 import { isSameTool } from './clear.ts';
 import { commit } from './commit.ts';
 import type { Gate } from './gate.ts';
+import { isOutage } from './outage.ts';
 import { argumentsOf, secretsOf } from './proposal.ts';
 
 const RENEW_EVERY_MS = LEASE_MS / 5;

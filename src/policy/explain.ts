@@ -35,7 +35,9 @@ export function explain(
     now: new Date(question.now).toISOString(),
   };
   const read = (path: string): Json | undefined =>
-    path.split('.').reduce<Json | undefined>((value, step) => (isObject(value) ? value[step] : undefined), shown as Json);
+    path
+      .split('.')
+      .reduce<Json | undefined>((value, step) => (isObject(value) ? value[step] : undefined), shown as Json);
 
   let decided = answer.sums === undefined;
   const rules = policy.rules.map(({ name, line, outcome, tools, when }): Consideration => {

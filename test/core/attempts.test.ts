@@ -17,8 +17,13 @@ const OUTCOMES = {
 type Name = keyof typeof OUTCOMES;
 
 const apply = (call: Call, command: Command, now = 0) => transition(call, command, roster, now).call;
-const running = (terms: Partial<RunTerms>) => apply(admitted(ALLOW, roster), check(ALLOW, 0, { ...TERMS, ...terms }));
-const report = (attempt: number, name: Name): Command => ({ type: 'recordOutcome', attempt, outcome: OUTCOMES[name] });
+const running = (terms: Partial<RunTerms>) =>
+  apply(admitted(ALLOW, roster), check(ALLOW, 0, { ...TERMS, ...terms }));
+const report = (attempt: number, name: Name): Command => ({
+  type: 'recordOutcome',
+  attempt,
+  outcome: OUTCOMES[name],
+});
 
 /** Gives each attempt that begins its outcome. */
 function play(terms: Partial<RunTerms>, names: Name[]) {
@@ -45,13 +50,17 @@ test.each<[boolean, Name[], string]>([
 
 test('an action that may have happened is never called failed, and is repeated only if it is idempotent', () => {
   fc.assert(
-    fc.property(fc.boolean(), fc.array(fc.constantFrom<Name>('success', 'refusal', 'busy', 'crash'), { minLength: 6, maxLength: 6 }), (idempotent, names) => {
-      const { call, attempts } = play({ idempotent, attempts: 6 }, names);
-      const crashed = names.slice(0, attempts).indexOf('crash');
-      if (crashed >= 0) expect(call.state.status).not.toBe('failed');
-      if (crashed >= 0 && !idempotent) expect(attempts).toBe(crashed + 1);
-      expect(call.state.status === 'succeeded').toBe(names[attempts - 1] === 'success');
-    }),
+    fc.property(
+      fc.boolean(),
+      fc.array(fc.constantFrom<Name>('success', 'refusal', 'busy', 'crash'), { minLength: 6, maxLength: 6 }),
+      (idempotent, names) => {
+        const { call, attempts } = play({ idempotent, attempts: 6 }, names);
+        const crashed = names.slice(0, attempts).indexOf('crash');
+        if (crashed >= 0) expect(call.state.status).not.toBe('failed');
+        if (crashed >= 0 && !idempotent) expect(attempts).toBe(crashed + 1);
+        expect(call.state.status === 'succeeded').toBe(names[attempts - 1] === 'success');
+      },
+    ),
     { seed: 4600, numRuns: 500 },
   );
 });
@@ -59,7 +68,11 @@ test('an action that may have happened is never called failed, and is repeated o
 test('an attempt that outlives its lease cannot fail its successor, but its success counts', () => {
   const lost = apply(running({ idempotent: true }), { type: 'advance' }, LEASE_MS);
   const second = apply(lost, { type: 'retry' }, dueAt(lost));
-  expect(apply(second, report(1, 'refusal')).state).toMatchObject({ status: 'running', attempt: 2, phase: { name: 'attempting' } });
+  expect(apply(second, report(1, 'refusal')).state).toMatchObject({
+    status: 'running',
+    attempt: 2,
+    phase: { name: 'attempting' },
+  });
   expect(apply(second, report(1, 'success')).state).toMatchObject({ status: 'succeeded', result: 'done' });
 });
 
@@ -77,6 +90,11 @@ test('no retry begins once the provider may have forgotten the key', () => {
 
 test('after a doubtful attempt, only an observation can say that it failed', () => {
   const { call } = play({ observable: true }, ['crash']);
-  const seen = (sighting: object, now: number) => apply(call, { type: 'recordSighting', sighting } as Command, now).state.status;
-  expect([seen({ kind: 'inconclusive' }, 1), seen({ kind: 'inconclusive' }, TERMS.timeoutMs), seen({ kind: 'failed', error: 'no' }, 1)]).toEqual(['running', 'unknown', 'failed']);
+  const seen = (sighting: object, now: number) =>
+    apply(call, { type: 'recordSighting', sighting } as Command, now).state.status;
+  expect([
+    seen({ kind: 'inconclusive' }, 1),
+    seen({ kind: 'inconclusive' }, TERMS.timeoutMs),
+    seen({ kind: 'failed', error: 'no' }, 1),
+  ]).toEqual(['running', 'unknown', 'failed']);
 });

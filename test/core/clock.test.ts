@@ -4,7 +4,12 @@ import { transition } from '../../src/core/transition.ts';
 import { ALLOW, admitted, check, DEADLINE, review, rosterOf, vote } from './fixtures.ts';
 
 const roster = rosterOf({ lead1: ['support'], lead2: ['support'], fin1: ['finance'] });
-const ruling = review({ from: ['support'], need: 2, remindEveryMs: 100, escalate: { afterMs: 250, to: ['finance'] } });
+const ruling = review({
+  from: ['support'],
+  need: 2,
+  remindEveryMs: 100,
+  escalate: { afterMs: 250, to: ['finance'] },
+});
 const pending = admitted(ruling, roster);
 
 test('a decision at the deadline is refused, though no timer has fired', () => {
@@ -13,13 +18,17 @@ test('a decision at the deadline is refused, though no timer has fired', () => {
 });
 
 test('a cleared call expires too', () => {
-  expect(transition(admitted(ALLOW, roster), check(ALLOW), roster, DEADLINE).call.state.status).toBe('expired');
+  expect(transition(admitted(ALLOW, roster), check(ALLOW), roster, DEADLINE).call.state.status).toBe(
+    'expired',
+  );
 });
 
 test('a reminder goes only to those who have not answered', () => {
   const { call } = transition(pending, vote('lead1'), roster, 10);
   expect(dueAt(call)).toBe(100);
-  expect(transition(call, { type: 'advance' }, roster, 100).events).toEqual([{ type: 'stage.reminded', stage: 0, asked: ['lead2'] }]);
+  expect(transition(call, { type: 'advance' }, roster, 100).events).toEqual([
+    { type: 'stage.reminded', stage: 0, asked: ['lead2'] },
+  ]);
 });
 
 test('after a long outage there is one reminder and one escalation, not one for each that was missed', () => {

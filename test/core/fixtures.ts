@@ -9,20 +9,58 @@ export const TERMS: RunTerms = { idempotent: false, observable: false, attempts:
 export const ALLOW: Ruling = { kind: 'allow', rule: 'allowed', expiresAfterMs: DEADLINE };
 
 export function rosterOf(groups: Record<string, string[]>) {
-  return new Roster(Object.entries(groups).map(([name, its]) => ({ name, email: `${name}@example.com`, groups: its, tenants: ['default'], admin: false, auditor: false })));
+  return new Roster(
+    Object.entries(groups).map(([name, its]) => ({
+      name,
+      email: `${name}@example.com`,
+      groups: its,
+      tenants: ['default'],
+      admin: false,
+      auditor: false,
+    })),
+  );
 }
 
 export function review(...stages: Partial<Stage>[]): Ruling {
   const whole = stages.map((stage) => ({ from: [], except: [], need: 1, requireSignIn: false, ...stage }));
-  return { kind: 'review', rule: 'reviewed', why: '', expiresAfterMs: DEADLINE, editable: { amount: 'any' }, stages: whole };
+  return {
+    kind: 'review',
+    rule: 'reviewed',
+    why: '',
+    expiresAfterMs: DEADLINE,
+    editable: { amount: 'any' },
+    stages: whole,
+  };
 }
 
 export function admitted(ruling: Ruling, roster: Roster, user?: string): Call {
-  const origin = { id: 'call_1', tool: 'refund', effect: 'irreversible', runBy: 'holdpoint', agent: 'bot', tenant: 'default', actionKey: 'key', user } as const;
-  return admit({ origin, proposal: { args: { amount: 100 }, fingerprint: '', facts: { version: 0 } }, ruling, policyHash: 'hash' }, roster, 0).call;
+  const origin = {
+    id: 'call_1',
+    tool: 'refund',
+    effect: 'irreversible',
+    runBy: 'holdpoint',
+    agent: 'bot',
+    tenant: 'default',
+    actionKey: 'key',
+    user,
+  } as const;
+  return admit(
+    {
+      origin,
+      proposal: { args: { amount: 100 }, fingerprint: '', facts: { version: 0 } },
+      ruling,
+      policyHash: 'hash',
+    },
+    roster,
+    0,
+  ).call;
 }
 
-export function vote(person: string, revision = 1, verdict: 'approve' | 'reject' = 'approve'): Command & { type: 'decide' } {
+export function vote(
+  person: string,
+  revision = 1,
+  verdict: 'approve' | 'reject' = 'approve',
+): Command & { type: 'decide' } {
   return { type: 'decide', ballot: { person, verdict, revision, channel: 'api', authentication: 'key' } };
 }
 

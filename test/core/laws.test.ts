@@ -15,7 +15,10 @@ function isSeatable(seats: Seats, taken: string[]): boolean {
   const [stage, ...later] = seats;
   if (!stage) return true;
   if (stage.need === 0) return isSeatable(later, taken);
-  return stage.from.some((name) => !taken.includes(name) && isSeatable([{ ...stage, need: stage.need - 1 }, ...later], [...taken, name]));
+  return stage.from.some(
+    (name) =>
+      !taken.includes(name) && isSeatable([{ ...stage, need: stage.need - 1 }, ...later], [...taken, name]),
+  );
 }
 
 /** The rules of review, written a second time from the documentation. */
@@ -43,7 +46,11 @@ class Model {
   }
 
   isAsked(person: string, revision: number) {
-    return this.status === 'pending' && revision === this.revision && Boolean(this.left()[0]?.from.includes(person));
+    return (
+      this.status === 'pending' &&
+      revision === this.revision &&
+      Boolean(this.left()[0]?.from.includes(person))
+    );
   }
 
   approve(person: string, revision: number) {
@@ -80,57 +87,90 @@ class Model {
 
 const weights = { approve: 60, check: 8, moved: 12, edit: 5, succeed: 8, reject: 1, cancel: 1, late: 1 };
 const move = fc.record({
-  kind: fc.oneof(...Object.entries(weights).map(([kind, weight]) => ({ weight, arbitrary: fc.constant(kind) }))),
+  kind: fc.oneof(
+    ...Object.entries(weights).map(([kind, weight]) => ({ weight, arbitrary: fc.constant(kind) })),
+  ),
   person: fc.constantFrom(...NAMES),
   stale: fc.nat(9).map((roll) => roll === 9),
 });
 type Move = typeof move extends fc.Arbitrary<infer T> ? T : never;
-const stages = fc.array(fc.record({ from: fc.subarray(NAMES, { minLength: 1 }), need: fc.constantFrom(1, 1, 2) }), { minLength: 1, maxLength: 3 });
+const stages = fc.array(
+  fc.record({ from: fc.subarray(NAMES, { minLength: 1 }), need: fc.constantFrom(1, 1, 2) }),
+  { minLength: 1, maxLength: 3 },
+);
 
 test('review agrees with an independent model: no run without a quorum, one final status, no stranded call', () => {
   const reached = new Set<string>();
   fc.assert(
-    fc.property(stages, fc.option(fc.constantFrom(...NAMES), { nil: undefined }), fc.array(move, { minLength: 20, maxLength: 60 }), (seats, user, moves) => {
-      const ruling = review(...seats);
-      const model = new Model(seats, user);
-      let call = admitted(ruling, roster, user);
-      let endings = Number(hasEnded(call));
+    fc.property(
+      stages,
+      fc.option(fc.constantFrom(...NAMES), { nil: undefined }),
+      fc.array(move, { minLength: 20, maxLength: 60 }),
+      (seats, user, moves) => {
+        const ruling = review(...seats);
+        const model = new Model(seats, user);
+        let call = admitted(ruling, roster, user);
+        let endings = Number(hasEnded(call));
 
-      for (const [index, next] of moves.entries()) {
-        if (next.kind === 'succeed' && model.status !== 'running') continue;
-        const ballot = vote(next.person, model.revision - Number(next.stale), next.kind === 'reject' ? 'reject' : 'approve');
-        const commands: Record<string, Command> = {
-          edit: { ...ballot, edit: { ruling, policyHash: 'hash', proposal: { args: { amount: index }, fingerprint: '' } } },
-          cancel: { type: 'cancel', by: 'bot' },
-          check: check(ruling, model.version),
-          moved: check(ruling, model.version + 1),
-          succeed: { type: 'recordOutcome', attempt: 1, outcome: { kind: 'succeeded' } },
-        };
-        const now = next.kind === 'late' && model.status !== 'running' ? DEADLINE : index;
-        const { call: changed, events } = transition(call, commands[next.kind] ?? ballot, roster, now);
-        call = changed;
-        model.apply(next);
+        for (const [index, next] of moves.entries()) {
+          if (next.kind === 'succeed' && model.status !== 'running') continue;
+          const ballot = vote(
+            next.person,
+            model.revision - Number(next.stale),
+            next.kind === 'reject' ? 'reject' : 'approve',
+          );
+          const commands: Record<string, Command> = {
+            edit: {
+              ...ballot,
+              edit: { ruling, policyHash: 'hash', proposal: { args: { amount: index }, fingerprint: '' } },
+            },
+            cancel: { type: 'cancel', by: 'bot' },
+            check: check(ruling, model.version),
+            moved: check(ruling, model.version + 1),
+            succeed: { type: 'recordOutcome', attempt: 1, outcome: { kind: 'succeeded' } },
+          };
+          const now = next.kind === 'late' && model.status !== 'running' ? DEADLINE : index;
+          const { call: changed, events } = transition(call, commands[next.kind] ?? ballot, roster, now);
+          call = changed;
+          model.apply(next);
 
-        expect([call.state.status, call.revision]).toEqual([model.status, model.revision]);
-        endings += events.filter((event) => 'reason' in event).length;
-        const voters = call.decisions.filter(({ revision, verdict }) => revision === call.revision && verdict === 'approve').map(({ person }) => person);
-        expect(voters).toEqual(model.votes);
-        if (events.some(({ type }) => type === 'attempt.started')) {
-          expect(isSeatable(model.stages.map(({ from, need }) => ({ from: from.filter((name) => voters.includes(name)), need })), [])).toBe(true);
+          expect([call.state.status, call.revision]).toEqual([model.status, model.revision]);
+          endings += events.filter((event) => 'reason' in event).length;
+          const voters = call.decisions
+            .filter(({ revision, verdict }) => revision === call.revision && verdict === 'approve')
+            .map(({ person }) => person);
+          expect(voters).toEqual(model.votes);
+          if (events.some(({ type }) => type === 'attempt.started')) {
+            expect(
+              isSeatable(
+                model.stages.map(({ from, need }) => ({
+                  from: from.filter((name) => voters.includes(name)),
+                  need,
+                })),
+                [],
+              ),
+            ).toBe(true);
+          }
+          if (model.status === 'pending') expect(isSeatable(model.left(), voters)).toBe(true);
+          reached.add(model.status).add(`revision ${model.revision}`);
         }
-        if (model.status === 'pending') expect(isSeatable(model.left(), voters)).toBe(true);
-        reached.add(model.status).add(`revision ${model.revision}`);
-      }
-      expect(endings).toBe(Number(hasEnded(call)));
-    }),
+        expect(endings).toBe(Number(hasEnded(call)));
+      },
+    ),
     { seed: 4600, numRuns: 600 },
   );
-  expect([...reached]).toEqual(expect.arrayContaining(['succeeded', 'rejected', 'cancelled', 'expired', 'denied', 'revision 4']));
+  expect([...reached]).toEqual(
+    expect.arrayContaining(['succeeded', 'rejected', 'cancelled', 'expired', 'denied', 'revision 4']),
+  );
 });
 
 test('the matching agrees with trying every seating', () => {
   fc.assert(
-    fc.property(stages, (seats) => canFill(seats.map(({ from, need }) => ({ seats: need, candidates: from }))) === isSeatable(seats, [])),
+    fc.property(
+      stages,
+      (seats) =>
+        canFill(seats.map(({ from, need }) => ({ seats: need, candidates: from }))) === isSeatable(seats, []),
+    ),
     { seed: 4600, numRuns: 2000 },
   );
 });

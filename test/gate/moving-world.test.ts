@@ -20,7 +20,13 @@ onBothStores((open) => {
     expect(await drive(id)).toMatchObject({
       expiresAt,
       state: { status: 'pending' },
-      revisions: [{ revision: 2, cause: 'facts', changes: [{ field: 'facts.refundable', before: 1_000_000, after: 150 }] }],
+      revisions: [
+        {
+          revision: 2,
+          cause: 'facts',
+          changes: [{ field: 'facts.refundable', before: 1_000_000, after: 150 }],
+        },
+      ],
     });
     facts.customer = 'not watched';
     await approve('lead1', id, { revision: 2 });
@@ -40,7 +46,11 @@ onBothStores((open) => {
 
   test.each([
     ['a stricter policy', 'pending', policyWith(['then: review, stages: [{ from: finance }]'])],
-    ['its approver has left the group', 'pending', REVIEWED.replace('lead1@example.com, groups: [support]', 'lead1@example.com')],
+    [
+      'its approver has left the group',
+      'pending',
+      REVIEWED.replace('lead1@example.com, groups: [support]', 'lead1@example.com'),
+    ],
     ['a policy that denies it', 'denied', policyWith(['then: deny'])],
     ['a change that has no bearing', 'succeeded', `${REVIEWED}# a comment`],
   ])('after %s, an approved call is %s', async (_, expected, policy) => {
@@ -56,20 +66,35 @@ onBothStores((open) => {
     const { id } = await refund();
     await reload(REVIEWED.replace('[lookup_order, issue_refund]', '[lookup_order]'));
     await approve('lead1', id);
-    expect(viewOf(await drive(id))).toMatchObject({ status: 'denied', message: expect.stringContaining('may not use that tool') });
-    expect(await deliveriesFor(gate, person('lead1'), id)).toContainEqual(expect.objectContaining({ kind: 'outcome', to: 'lead1' }));
+    expect(viewOf(await drive(id))).toMatchObject({
+      status: 'denied',
+      message: expect.stringContaining('may not use that tool'),
+    });
+    expect(await deliveriesFor(gate, person('lead1'), id)).toContainEqual(
+      expect.objectContaining({ kind: 'outcome', to: 'lead1' }),
+    );
     expect(ran).toEqual([]);
   });
 
   test('a newer call supersedes the waiting one, which can then never overwrite it', async () => {
     const { gate, person, refund, approve, drive, ran } = await open(REVIEWED, { supersede: true });
-    const [older, elsewhere, newer] = [await refund({ amount: 1 }), await refund({ orderId: 'B' }), await refund({ amount: 2 })];
+    const [older, elsewhere, newer] = [
+      await refund({ amount: 1 }),
+      await refund({ orderId: 'B' }),
+      await refund({ amount: 2 }),
+    ];
     await approve('lead1', newer.id);
     await drive(newer.id);
     await expect(approve('lead1', older.id)).rejects.toMatchObject({ code: 'not_pending' });
-    expect((await drive(older.id)).state).toMatchObject({ status: 'cancelled', reason: 'superseded', by: newer.id });
+    expect((await drive(older.id)).state).toMatchObject({
+      status: 'cancelled',
+      reason: 'superseded',
+      by: newer.id,
+    });
     expect((await drive(elsewhere.id)).state.status).toBe('pending');
-    expect(await neighboursOf(gate, person('lead1'), newer.id)).toMatchObject([{ id: older.id, status: 'cancelled' }]);
+    expect(await neighboursOf(gate, person('lead1'), newer.id)).toMatchObject([
+      { id: older.id, status: 'cancelled' },
+    ]);
     expect(ran).toMatchObject([{ amount: 2 }]);
   });
 
@@ -84,7 +109,9 @@ onBothStores((open) => {
     });
     const calls = await Promise.all([1, 2, 3, 4].map((amount) => refund({ amount })));
     await Promise.all([...calls, ...calls].map(({ id }) => execute(gate, id)));
-    await eventually(async () => (await Promise.all(calls.map(({ id }) => status(id)))).every((it) => it === 'succeeded'));
+    await eventually(async () =>
+      (await Promise.all(calls.map(({ id }) => status(id)))).every((it) => it === 'succeeded'),
+    );
     expect(most).toBe(1);
   });
 
@@ -96,37 +123,55 @@ onBothStores((open) => {
   });
 
   test('an unknown call holds its subject and absorbs repeats until an admin settles it', async () => {
-    const { gate, person, refund, drive, status } = await open(ALLOWED, { run: ({ amount }) => (amount === 1 ? Promise.reject(new Error('socket hang up')) : 'done') });
+    const { gate, person, refund, drive, status } = await open(ALLOWED, {
+      run: ({ amount }) => (amount === 1 ? Promise.reject(new Error('socket hang up')) : 'done'),
+    });
     const [lost, next] = [await refund({ amount: 1 }), await refund({ amount: 2 })];
     expect(await status(lost.id)).toBe('unknown');
     expect(viewOf(await drive(next.id))).toMatchObject({ status: 'approved', heldBy: 'subject' });
     expect(await refund({ amount: 1 })).toMatchObject({ id: lost.id, duplicate: true });
-    await expect(settle(gate, person('lead1'), lost.id, { status: 'failed' })).rejects.toMatchObject({ code: 'forbidden' });
+    await expect(settle(gate, person('lead1'), lost.id, { status: 'failed' })).rejects.toMatchObject({
+      code: 'forbidden',
+    });
     await settle(gate, person('admin1'), lost.id, { status: 'failed' });
     await eventually(async () => (await status(next.id)) === 'succeeded');
-    await expect(settle(gate, person('admin1'), lost.id, { status: 'succeeded' })).rejects.toMatchObject({ code: 'not_unknown' });
+    await expect(settle(gate, person('admin1'), lost.id, { status: 'succeeded' })).rejects.toMatchObject({
+      code: 'not_unknown',
+    });
   });
 
-  test.each([{}, { tool: 'issue_refund' }, { agent: 'bot' }])('a pause of %j keeps a cleared call waiting until it is lifted', async (scope) => {
-    const { gate, refund, status } = await open(ALLOWED);
-    await pause(gate, OPERATOR, { tool: 'lookup_order' });
-    await pause(gate, OPERATOR, scope);
-    const { id } = await refund();
-    expect(await status(id)).toBe('approved');
-    await resume(gate, OPERATOR, scope);
-    expect(await status(id)).toBe('succeeded');
-  });
+  test.each([{}, { tool: 'issue_refund' }, { agent: 'bot' }])(
+    'a pause of %j keeps a cleared call waiting until it is lifted',
+    async (scope) => {
+      const { gate, refund, status } = await open(ALLOWED);
+      await pause(gate, OPERATOR, { tool: 'lookup_order' });
+      await pause(gate, OPERATOR, scope);
+      const { id } = await refund();
+      expect(await status(id)).toBe('approved');
+      await resume(gate, OPERATOR, scope);
+      expect(await status(id)).toBe('succeeded');
+    },
+  );
 
   test('a pause of a misspelt tool is refused, since it would hold nothing', async () => {
-    await expect(pause((await open(ALLOWED)).gate, OPERATOR, { tool: 'refund' })).rejects.toThrow('no tool named');
+    await expect(pause((await open(ALLOWED)).gate, OPERATOR, { tool: 'refund' })).rejects.toThrow(
+      'no tool named',
+    );
   });
 
   test('a hold keeps a cleared call waiting until its time is over', async () => {
     const until = new Date(Date.now() + 3_600_000).toISOString();
-    const frozen = (end: string) => policyWith(['then: allow'], `holds: [{ name: freeze, tool: issue_refund, when: 'now < timestamp("${end}")' }]`);
+    const frozen = (end: string) =>
+      policyWith(
+        ['then: allow'],
+        `holds: [{ name: freeze, tool: issue_refund, when: 'now < timestamp("${end}")' }]`,
+      );
     const { refund, drive, reload } = await open(frozen(until));
     const { id } = await refund();
-    expect(viewOf(await drive(id))).toMatchObject({ status: 'approved', message: expect.stringContaining('"freeze"') });
+    expect(viewOf(await drive(id))).toMatchObject({
+      status: 'approved',
+      message: expect.stringContaining('"freeze"'),
+    });
     const end = Date.now() + 500;
     await reload(frozen(new Date(end).toISOString()));
     expect((await drive(id, 5000)).startedAt).toBeGreaterThanOrEqual(end);

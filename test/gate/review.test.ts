@@ -29,9 +29,12 @@ rules: [{ tool: issue_refund, then: review, stages: [{ from: support }] }]`;
 
 onBothStores((open) => {
   test('stages are asked in order, and a person in both counts once', async () => {
-    const { gate, person, refund, approve, status } = await open(staged('{ from: support }, { from: finance, need: 2 }'));
+    const { gate, person, refund, approve, status } = await open(
+      staged('{ from: support }, { from: finance, need: 2 }'),
+    );
     const { id } = await refund();
-    const waitsFor = async (name: string) => (await listCalls(gate, person(name), { awaiting: 'me' })).calls.length === 1;
+    const waitsFor = async (name: string) =>
+      (await listCalls(gate, person(name), { awaiting: 'me' })).calls.length === 1;
     await refused(approve('fin1', id), 'not_eligible');
     await approve('both', id);
     expect(await Promise.all(['lead1', 'both', 'fin1'].map(waitsFor))).toEqual([false, false, true]);
@@ -49,18 +52,28 @@ onBothStores((open) => {
     await approve('lead2', id);
     await approve('lead1', id);
     expect(await status(id)).toBe('succeeded');
-    expect((await refund({ amount: 1 }, { user: 'lead2' })).state).toMatchObject({ status: 'denied', reason: 'no_approvers' });
+    expect((await refund({ amount: 1 }, { user: 'lead2' })).state).toMatchObject({
+      status: 'denied',
+      reason: 'no_approvers',
+    });
   });
 
   test('the requester, the excepted, an admin and the agent cannot approve, and each try by a person is recorded', async () => {
-    const { gate, agent, person, refund, approve, status } = await open(staged('{ from: [{ expr: facts.team }], except: lead2 }'));
+    const { gate, agent, person, refund, approve, status } = await open(
+      staged('{ from: [{ expr: facts.team }], except: lead2 }'),
+    );
     const { id } = await refund({}, { user: ' Lead1@Example.com' });
     await refused(approve('lead1', id), 'self_approval');
     for (const name of ['lead2', 'admin1', 'auditor1']) await refused(approve(name, id), 'not_eligible');
     await refused(decide(gate, agent('bot'), id, { verdict: 'approve', revision: 1 }), 'forbidden');
     expect(await status(id)).toBe('pending');
     const events = await eventsFor(gate, person('auditor1'), id);
-    expect(events.filter(({ type }) => type === 'decision.refused').map((event) => event.person)).toEqual(['lead1', 'lead2', 'admin1', 'auditor1']);
+    expect(events.filter(({ type }) => type === 'decision.refused').map((event) => event.person)).toEqual([
+      'lead1',
+      'lead2',
+      'admin1',
+      'auditor1',
+    ]);
   });
 
   test('a stage that names the requester asks them alone', async () => {
@@ -75,12 +88,20 @@ onBothStores((open) => {
     const { gate, agent, person, refund, approve, drive, ran } = await open(staged('{ from: support }'));
     for (let round = 0; round < 12; round++) {
       const { id } = await refund({ orderId: `${round}` });
-      const moves = [() => cancel(gate, agent('bot'), id), () => approve('lead1', id).then(() => drive(id)), () => approve('lead2', id, { verdict: 'reject' })];
-      const answers = await Promise.allSettled(moves.map(async (move, index) => ((round + index) % 3 ? drive(id).then(move) : move())));
+      const moves = [
+        () => cancel(gate, agent('bot'), id),
+        () => approve('lead1', id).then(() => drive(id)),
+        () => approve('lead2', id, { verdict: 'reject' }),
+      ];
+      const answers = await Promise.allSettled(
+        moves.map(async (move, index) => ((round + index) % 3 ? drive(id).then(move) : move())),
+      );
       const { state } = await drive(id);
       expect(state.status === 'cancelled').toBe(answers[0]?.status === 'fulfilled');
       expect(ran.some(({ orderId }) => orderId === `${round}`)).toBe(state.status === 'succeeded');
-      expect((await eventsFor(gate, person('admin1'), id)).filter((event) => 'reason' in event)).toHaveLength(1);
+      expect((await eventsFor(gate, person('admin1'), id)).filter((event) => 'reason' in event)).toHaveLength(
+        1,
+      );
     }
   });
 
@@ -88,7 +109,13 @@ onBothStores((open) => {
     const { refund, approve, drive, ran } = await open(EDITABLE);
     const { id } = await refund();
     await approve('lead1', id, { args: { amount: 40 }, comment: 'Shipping only' });
-    expect(viewOf(await drive(id))).toMatchObject({ args: { amount: 40 }, requestedArgs: { amount: 100 }, message: expect.stringMatching(/deliberately changed args.amount from 100 to 40.*nothing more is owed.*Shipping only/) });
+    expect(viewOf(await drive(id))).toMatchObject({
+      args: { amount: 40 },
+      requestedArgs: { amount: 100 },
+      message: expect.stringMatching(
+        /deliberately changed args.amount from 100 to 40.*nothing more is owed.*Shipping only/,
+      ),
+    });
     expect(ran).toMatchObject([{ amount: 40 }]);
     for (const amount of [100, 40]) expect(await refund({ amount })).toMatchObject({ id, duplicate: true });
   });
@@ -96,7 +123,12 @@ onBothStores((open) => {
   test("an edit from 50 to 50,000 meets the stricter stages, and is not its author's approval", async () => {
     const { refund, approve } = await open(EDITABLE);
     const { id } = await refund({ amount: 50 });
-    expect(await approve('lead1', id, { args: { amount: 50_000 } })).toMatchObject({ rule: 'large', revision: 2, decisions: [], state: { status: 'pending' } });
+    expect(await approve('lead1', id, { args: { amount: 50_000 } })).toMatchObject({
+      rule: 'large',
+      revision: 2,
+      decisions: [],
+      state: { status: 'pending' },
+    });
   });
 
   test('an edit clears earlier votes, and a vote on the old revision is refused', async () => {
@@ -122,7 +154,10 @@ onBothStores((open) => {
 
   test("tenants cannot see, decide, join or pause one another's calls, nor agents one another's", async () => {
     const { gate, agent, person, refund, approve, status } = await open(TENANTS);
-    const [north, south] = [await refund({}, { tenant: 'north', key: 'k' }), await refund({}, { tenant: 'south', key: 'k' })];
+    const [north, south] = [
+      await refund({}, { tenant: 'north', key: 'k' }),
+      await refund({}, { tenant: 'south', key: 'k' }),
+    ];
     expect(south.id).not.toBe(north.id);
     await refused(refund({}, { tenant: 'south', by: 'other-bot' }), 'forbidden');
     await refused(approve('south1', north.id), 'not_found');
@@ -140,7 +175,13 @@ onBothStores((open) => {
     const { gate, person, refund } = await open(staged('{ from: support }'));
     const { id } = await refund();
     await refused(visibleCall(gate, person('other'), id), 'not_found');
-    expect(await Promise.all(['other', 'lead1', 'auditor1'].map(async (name) => (await listCalls(gate, person(name), {})).calls.length))).toEqual([0, 1, 1]);
+    expect(
+      await Promise.all(
+        ['other', 'lead1', 'auditor1'].map(
+          async (name) => (await listCalls(gate, person(name), {})).calls.length,
+        ),
+      ),
+    ).toEqual([0, 1, 1]);
     await refused(cancel(gate, person('auditor1'), id), 'forbidden');
     await refused(pause(gate, person('auditor1'), {}), 'forbidden');
   });

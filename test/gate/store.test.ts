@@ -8,13 +8,21 @@ import { eventually } from '../support/eventually.ts';
 import { policyWith } from '../support/shop.ts';
 import { onBothStores } from '../support/stores.ts';
 
-const POLICY = policyWith(['when: args.amount == 1, then: allow', 'when: args.amount == 2, then: review, stages: [{ from: support, notify: [] }]', 'then: review, stages: [{ from: support }]']);
+const POLICY = policyWith([
+  'when: args.amount == 1, then: allow',
+  'when: args.amount == 2, then: review, stages: [{ from: support, notify: [] }]',
+  'then: review, stages: [{ from: support }]',
+]);
 
 onBothStores((open) => {
   test('older code refuses a newer schema, and says what to do', async () => {
     const { store } = (await open(POLICY)).gate;
     await migrate(store);
-    await writeMeta(store.db, 'schema_version', String(Number(await readMeta(store.db, 'schema_version')) + 1));
+    await writeMeta(
+      store.db,
+      'schema_version',
+      String(Number(await readMeta(store.db, 'schema_version')) + 1),
+    );
     await expect(migrate(store)).rejects.toThrow('Upgrade Holdpoint');
   });
 
@@ -44,7 +52,11 @@ onBothStores((open) => {
 
   test('the sweeper wakes a call that is due or has mail to send, and leaves alone one that only waits', async () => {
     const { gate, refund } = await open(POLICY);
-    const [, due, unsent] = [await refund({ amount: 2 }), await refund({ amount: 1 }), await refund({ amount: 3 })];
+    const [, due, unsent] = [
+      await refund({ amount: 2 }),
+      await refund({ amount: 1 }),
+      await refund({ amount: 3 }),
+    ];
     const woken = new Set<string>();
     await eventually(async () => {
       await sweep({ ...gate, wake: (id) => woken.add(id) });

@@ -16,14 +16,22 @@ onBothStores((open) => {
   test('whatever no rule allows is denied', async () => {
     const { refund, ran } = await open(policyWith(['when: args.amount < 5, then: allow']));
     expect((await refund()).state).toMatchObject({ status: 'denied', reason: 'no_rule' });
-    expect((await refund({}, { tool: 'made_up' })).state).toMatchObject({ status: 'denied', reason: 'tool_not_permitted' });
-    expect((await refund({ orderId: 'missing', amount: 1 })).state).toMatchObject({ status: 'denied', reason: 'facts_refused' });
+    expect((await refund({}, { tool: 'made_up' })).state).toMatchObject({
+      status: 'denied',
+      reason: 'tool_not_permitted',
+    });
+    expect((await refund({ orderId: 'missing', amount: 1 })).state).toMatchObject({
+      status: 'denied',
+      reason: 'facts_refused',
+    });
     expect(ran).toEqual([]);
   });
 
   test('facts that cannot be loaded refuse the request and use up nothing', async () => {
     const { refund } = await open(ALLOWED);
-    await expect(refund({ orderId: 'down' }, { key: 'k' })).rejects.toMatchObject({ code: 'facts_unavailable' });
+    await expect(refund({ orderId: 'down' }, { key: 'k' })).rejects.toMatchObject({
+      code: 'facts_unavailable',
+    });
     expect((await refund({}, { key: 'k' })).state.status).toBe('approved');
   });
 
@@ -32,15 +40,24 @@ onBothStores((open) => {
     const { id } = await refund({}, { key: 'k' });
     await drive(id);
     await reload(policyWith(['then: deny']));
-    expect(await refund({}, { key: 'k' })).toMatchObject({ id, duplicate: false, state: { result: { refundId: 1 } } });
+    expect(await refund({}, { key: 'k' })).toMatchObject({
+      id,
+      duplicate: false,
+      state: { result: { refundId: 1 } },
+    });
     await expect(refund({ amount: 101 }, { key: 'k' })).rejects.toMatchObject({ code: 'key_reused' });
     expect(ran).toHaveLength(1);
   });
 
   test('twenty racing submissions, under one key or under twenty, make one call', async () => {
     const { refund } = await open(REVIEWED);
-    for (const [orderId, keyOf] of [['A', () => 'same'], ['B', (index: number) => `key-${index}`]] as const) {
-      const calls = await Promise.all(Array.from({ length: 20 }, (_, index) => refund({ orderId }, { key: keyOf(index) })));
+    for (const [orderId, keyOf] of [
+      ['A', () => 'same'],
+      ['B', (index: number) => `key-${index}`],
+    ] as const) {
+      const calls = await Promise.all(
+        Array.from({ length: 20 }, (_, index) => refund({ orderId }, { key: keyOf(index) })),
+      );
       expect(new Set(calls.map(({ id }) => id)).size).toBe(1);
     }
   });
@@ -48,10 +65,17 @@ onBothStores((open) => {
   test('asking again under a new key joins the earlier call, and binds the new run to it', async () => {
     const { gate, agent, refund, approve, drive, ran } = await open(REVIEWED);
     const { id } = await refund({}, { key: 'first', runId: 'run-1' });
-    expect(await refund({ currency: 'USD' }, { key: 'second', runId: 'run-2' })).toMatchObject({ id, duplicate: true });
+    expect(await refund({ currency: 'USD' }, { key: 'second', runId: 'run-2' })).toMatchObject({
+      id,
+      duplicate: true,
+    });
     await approve('lead1', id);
     await drive(id);
-    expect(await refund({}, { key: 'third' })).toMatchObject({ id, duplicate: true, state: { status: 'succeeded' } });
+    expect(await refund({}, { key: 'third' })).toMatchObject({
+      id,
+      duplicate: true,
+      state: { status: 'succeeded' },
+    });
     expect((await boundRunIds(gate, id)).sort()).toEqual(['run-1', 'run-2']);
     expect((await listCalls(gate, agent('bot'), { runId: 'run-2' })).calls).toMatchObject([{ id }]);
     expect(ran).toHaveLength(1);
@@ -62,7 +86,11 @@ onBothStores((open) => {
     const { id } = await refund();
     await approve('lead1', id, { verdict: 'reject' });
     const told = await deliveriesFor(gate, person('admin1'), id);
-    for (let count = 0; count < 10; count++) expect(await refund({}, { key: `again-${count}` })).toMatchObject({ id, state: { status: 'rejected' } });
+    for (let count = 0; count < 10; count++)
+      expect(await refund({}, { key: `again-${count}` })).toMatchObject({
+        id,
+        state: { status: 'rejected' },
+      });
     expect(await deliveriesFor(gate, person('admin1'), id)).toEqual(told);
   });
 
@@ -74,7 +102,12 @@ onBothStores((open) => {
 
     const { gate, agent, refund, drive } = await open(ALLOWED);
     await cancel(gate, agent('bot'), (await refund()).id);
-    for (const [args, request] of [[{}, {}], [{}, { user: 'someone' }], [{ amount: 1 }, {}], [{}, {}]]) {
+    for (const [args, request] of [
+      [{}, {}],
+      [{}, { user: 'someone' }],
+      [{ amount: 1 }, {}],
+      [{}, {}],
+    ]) {
       const call = await refund(args, request);
       expect([call.duplicate, (await drive(call.id)).state.status]).toEqual([false, 'succeeded']);
     }
@@ -82,7 +115,11 @@ onBothStores((open) => {
 
   test('three refunds at once get three separate outcomes', async () => {
     const { refund, approve, drive, ran } = await open(REVIEWED);
-    const [first, second, third] = await Promise.all([refund({ orderId: '1' }), refund({ orderId: '2' }, { expiresAfter: '200ms' }), refund({ orderId: '3' })]);
+    const [first, second, third] = await Promise.all([
+      refund({ orderId: '1' }),
+      refund({ orderId: '2' }, { expiresAfter: '200ms' }),
+      refund({ orderId: '3' }),
+    ]);
     await approve('lead1', third.id);
     await approve('lead1', first.id, { verdict: 'reject' });
     const ended = await Promise.all([first, second, third].map(({ id }) => drive(id, 1000)));
@@ -101,13 +138,21 @@ onBothStores((open) => {
 
   test('an agent cannot have more calls open than maxOpen, even when they race', async () => {
     const { refund } = await open(policyWith([REVIEW], '', 'maxOpen: 3'));
-    const answers = await Promise.allSettled(Array.from({ length: 10 }, (_, index) => refund({ orderId: `${index}` })));
-    expect(answers.flatMap((answer) => (answer.status === 'rejected' ? answer.reason.code : []))).toEqual(Array(7).fill('too_many_open'));
+    const answers = await Promise.allSettled(
+      Array.from({ length: 10 }, (_, index) => refund({ orderId: `${index}` })),
+    );
+    expect(answers.flatMap((answer) => (answer.status === 'rejected' ? answer.reason.code : []))).toEqual(
+      Array(7).fill('too_many_open'),
+    );
   });
 
   test('an agent with actsFor needs one of those users', async () => {
     const { refund } = await open(policyWith(['then: allow'], '', 'actsFor: [support]'));
-    const statuses = await Promise.all([undefined, 'fin1', 'stranger', 'LEAD1@example.com'].map(async (user) => (await refund({}, { user })).state.status));
+    const statuses = await Promise.all(
+      [undefined, 'fin1', 'stranger', 'LEAD1@example.com'].map(
+        async (user) => (await refund({}, { user })).state.status,
+      ),
+    );
     expect(statuses).toEqual(['denied', 'denied', 'denied', 'approved']);
   });
 

@@ -5,22 +5,42 @@ import { compilePolicy } from '../../src/policy/compile.ts';
 import { policyWith } from '../support/shop.ts';
 import { onBothStores } from '../support/stores.ts';
 
-const limited = (limit: number, total = 'sum: args.amount, by: [facts.customer, args.currency], window: 24h') =>
-  policyWith([`when: totals.day <= ${limit}, then: allow`, 'then: review, editable: { amount: any }, stages: [{ from: support }]'], `totals: { day: { tool: issue_refund, ${total} } }`);
+const limited = (
+  limit: number,
+  total = 'sum: args.amount, by: [facts.customer, args.currency], window: 24h',
+) =>
+  policyWith(
+    [
+      `when: totals.day <= ${limit}, then: allow`,
+      'then: review, editable: { amount: any }, stages: [{ from: support }]',
+    ],
+    `totals: { day: { tool: issue_refund, ${total} } }`,
+  );
 
 onBothStores((open) => {
   test('of 50 concurrent $150 refunds on different orders of one customer, a $200 limit runs exactly one', async () => {
     const { refund, status, ran } = await open(limited(20_000));
-    const calls = await Promise.all(Array.from({ length: 50 }, (_, index) => refund({ orderId: `${index}`, amount: 15_000 })));
+    const calls = await Promise.all(
+      Array.from({ length: 50 }, (_, index) => refund({ orderId: `${index}`, amount: 15_000 })),
+    );
     const statuses = await Promise.all(calls.map(({ id }) => status(id)));
     expect([ran.length, statuses.filter((it) => it === 'pending').length]).toEqual([1, 49]);
   });
 
   test('each customer and currency has a total of its own', async () => {
     const { facts, refund } = await open(limited(100));
-    const statuses = [(await refund()).state.status, (await refund({ currency: 'EUR' })).state.status, (await refund({ amount: 1 })).state.status];
+    const statuses = [
+      (await refund()).state.status,
+      (await refund({ currency: 'EUR' })).state.status,
+      (await refund({ amount: 1 })).state.status,
+    ];
     facts.customer = 'customer-2';
-    expect([...statuses, (await refund({ orderId: 'B' })).state.status]).toEqual(['approved', 'approved', 'pending', 'approved']);
+    expect([...statuses, (await refund({ orderId: 'B' })).state.status]).toEqual([
+      'approved',
+      'approved',
+      'pending',
+      'approved',
+    ]);
   });
 
   test('a waiting call counts, and stops counting when it is rejected or lowered', async () => {
@@ -29,7 +49,9 @@ onBothStores((open) => {
     expect(second.state.status).toBe('pending');
     await approve('lead1', first.id, { verdict: 'reject' });
     await approve('lead1', second.id, { args: { amount: 10 } });
-    expect([(await refund({ amount: 90 })).state.status, (await refund({ amount: 1 })).state.status]).toEqual(['approved', 'pending']);
+    expect([(await refund({ amount: 90 })).state.status, (await refund({ amount: 1 })).state.status]).toEqual(
+      ['approved', 'pending'],
+    );
   });
 
   test('sum: 1 stops a runaway loop, until its window has passed', async () => {
@@ -54,6 +76,8 @@ onBothStores((open) => {
     for (const amount of [100, 101, 102]) calls.push(await drive((await refund({ amount })).id));
     const under = (text: string) => replay(gate, compilePolicy({ text }, gate.tools), 0);
     expect(await under(limited(1000))).toEqual({ replayed: 3, skipped: 0, differences: [] });
-    expect((await under(limited(250))).differences).toMatchObject([{ id: calls[2]?.id, was: { outcome: 'allow' }, would: { outcome: 'review', stages: '1 of support' } }]);
+    expect((await under(limited(250))).differences).toMatchObject([
+      { id: calls[2]?.id, was: { outcome: 'allow' }, would: { outcome: 'review', stages: '1 of support' } },
+    ]);
   });
 });

@@ -4,7 +4,8 @@ import { defineTool, z } from '../../src/index.ts';
 import { compilePolicy } from '../../src/policy/compile.ts';
 import { PEOPLE } from '../support/shop.ts';
 
-const tool = (name: string, input: z.ZodType) => defineTool({ name, description: name, effect: 'write', input, run() {} });
+const tool = (name: string, input: z.ZodType) =>
+  defineTool({ name, description: name, effect: 'write', input, run() {} });
 const tools = new Map([
   ['other', tool('other', z.object({ path: z.string() }))],
   [
@@ -28,8 +29,22 @@ const tools = new Map([
 ]);
 
 const policyOf = (rules: object[], rest = {}) =>
-  compilePolicy({ text: `${PEOPLE}agents: { bot: { tools: ["*"] } }\n${Object.entries({ rules, ...rest }).map(([key, value]) => `${key}: ${JSON.stringify(value)}`).join('\n')}` }, tools);
-const question = (args: object, rest = {}) => ({ agent: 'bot', tool: 'act', tenant: 'default', args: args as never, now: 0, ...rest });
+  compilePolicy(
+    {
+      text: `${PEOPLE}agents: { bot: { tools: ["*"] } }\n${Object.entries({ rules, ...rest })
+        .map(([key, value]) => `${key}: ${JSON.stringify(value)}`)
+        .join('\n')}`,
+    },
+    tools,
+  );
+const question = (args: object, rest = {}) => ({
+  agent: 'bot',
+  tool: 'act',
+  tenant: 'default',
+  args: args as never,
+  now: 0,
+  ...rest,
+});
 // biome-ignore lint/suspicious/noThenProperty: it is the policy's own word.
 const rule = (when: string, outcome: string, rest = {}) => ({ tool: 'act', when, then: outcome, ...rest });
 
@@ -51,10 +66,32 @@ test.each([
   ['args.maybe != "x"', { maybe: null }, true],
   ['has(args.text)', {}, false],
   ['args.text in ["a", "b"]', { text: 'b' }, true],
-  ['args.items.exists(item, item.count > 2 && item.sku.startsWith("X"))', { items: [{ sku: 'A', count: 9 }, { sku: 'X1', count: 3 }] }, true],
-  ['args.items.all(item, has(item.gift))', { items: [{ sku: 'A', count: 1, gift: false }, { sku: 'B', count: 1 }] }, false],
+  [
+    'args.items.exists(item, item.count > 2 && item.sku.startsWith("X"))',
+    {
+      items: [
+        { sku: 'A', count: 9 },
+        { sku: 'X1', count: 3 },
+      ],
+    },
+    true,
+  ],
+  [
+    'args.items.all(item, has(item.gift))',
+    {
+      items: [
+        { sku: 'A', count: 1, gift: false },
+        { sku: 'B', count: 1 },
+      ],
+    },
+    false,
+  ],
   ['args.numbers.filter(n, n > 1).map(n, n * 2) == [4, 6]', { numbers: [1, 2, 3] }, true],
-  ['args.labels["constructor"] == "x" && "constructor" in args.labels', { labels: { constructor: 'x' } }, true],
+  [
+    'args.labels["constructor"] == "x" && "constructor" in args.labels',
+    { labels: { constructor: 'x' } },
+    true,
+  ],
   ['"toString" in args.labels', { labels: {} }, false],
   ['args.labels == {"a": "b"}', { labels: { a: 'b' } }, true],
   ['args.anything.deep == 1.0', { anything: { deep: 1 } }, true],
@@ -68,7 +105,13 @@ test.each([
 });
 
 test('rules read the user, however an email is capitalised, and the context', () => {
-  expect(value('user == "a@example.com" && context.plan == "pro"', {}, { user: 'A@Example.com', context: { plan: 'pro' } })).toBe(true);
+  expect(
+    value(
+      'user == "a@example.com" && context.plan == "pro"',
+      {},
+      { user: 'A@Example.com', context: { plan: 'pro' } },
+    ),
+  ).toBe(true);
   expect(value('user == "" && !has(context.plan)', {})).toBe(true);
 });
 
@@ -83,12 +126,17 @@ describe('time', () => {
     vi.stubEnv('TZ', zone);
     // 02:30 on this day does not exist in New York, and it is Sunday in Berlin.
     const now = Date.parse('2026-03-08T01:30:00Z');
-    const when = 'now.getHours("Europe/Berlin") == 2 && now.getDayOfWeek("Europe/Berlin") == 0 && now.getDayOfWeek("America/Los_Angeles") == 6';
-    expect(value(`${when} && now.getMinutes("Asia/Kolkata") == 0 && now.getDayOfYear() == 66`, {}, { now })).toBe(true);
+    const when =
+      'now.getHours("Europe/Berlin") == 2 && now.getDayOfWeek("Europe/Berlin") == 0 && now.getDayOfWeek("America/Los_Angeles") == 6';
+    expect(
+      value(`${when} && now.getMinutes("Asia/Kolkata") == 0 && now.getDayOfYear() == 66`, {}, { now }),
+    ).toBe(true);
   });
 
   test('a hold follows summer time', () => {
-    const policy = policyOf([], { holds: [{ name: 'evening', when: 'now.getHours("Europe/Berlin") >= 18' }] });
+    const policy = policyOf([], {
+      holds: [{ name: 'evening', when: 'now.getHours("Europe/Berlin") >= 18' }],
+    });
     const at = (time: string) => policy.hold(question({}, { now: Date.parse(time) }), {});
     expect([at('2026-01-15T16:30:00Z'), at('2026-07-15T16:30:00Z')]).toEqual([undefined, 'evening']);
   });
@@ -97,7 +145,12 @@ describe('time', () => {
 describe('what goes wrong is a no', () => {
   test('an error names the field and quotes no value', () => {
     expect(value('args.text == "x"', {})).toContain('`args.text` is not set');
-    for (const when of ['bool(args.text)', 'args.labels[args.text] == ""', 'duration(args.text) > duration("1s")', 'now.getHours(args.text) > 1']) {
+    for (const when of [
+      'bool(args.text)',
+      'args.labels[args.text] == ""',
+      'duration(args.text) > duration("1s")',
+      'now.getHours(args.text) > 1',
+    ]) {
       const reason = value(when, { text: 'hunter2', labels: {} });
       expect(reason).toContain('could not be evaluated');
       expect(reason).not.toContain('hunter2');
@@ -105,29 +158,54 @@ describe('what goes wrong is a no', () => {
   });
 
   test('an erroring rule never allows, whatever it and the later rules say', () => {
-    const broken = fc.constantFrom('args.text == "x"', '1 / args.amount > 0', 'args.anything.x', 'args.numbers[3] == 1', '!(context.flag)');
-    const later = fc.array(fc.tuple(fc.constantFrom('true', 'false', 'args.amount == 0'), fc.constantFrom('allow', 'deny')));
+    const broken = fc.constantFrom(
+      'args.text == "x"',
+      '1 / args.amount > 0',
+      'args.anything.x',
+      'args.numbers[3] == 1',
+      '!(context.flag)',
+    );
+    const later = fc.array(
+      fc.tuple(fc.constantFrom('true', 'false', 'args.amount == 0'), fc.constantFrom('allow', 'deny')),
+    );
     fc.assert(
       fc.property(broken, fc.constantFrom('allow', 'deny'), later, (when, outcome, others) => {
-        const policy = policyOf([rule('false', 'allow'), rule(when, outcome), ...others.map(([text, then]) => rule(text, then))]);
-        expect(policy.rule(question({ amount: 0, anything: { x: 'yes' }, numbers: [] }), {})).toMatchObject({ kind: 'deny', code: 'rule_error', rule: 'rule 2' });
+        const policy = policyOf([
+          rule('false', 'allow'),
+          rule(when, outcome),
+          ...others.map(([text, then]) => rule(text, then)),
+        ]);
+        expect(policy.rule(question({ amount: 0, anything: { x: 'yes' }, numbers: [] }), {})).toMatchObject({
+          kind: 'deny',
+          code: 'rule_error',
+          rule: 'rule 2',
+        });
       }),
       { seed: 1, numRuns: 60 },
     );
   });
 
   test('a hold that cannot be evaluated holds', () => {
-    expect(policyOf([], { holds: [{ name: 'odd', tool: 'act', when: 'args.amount > 1' }] }).hold(question({}), {})).toBe('odd');
+    expect(
+      policyOf([], { holds: [{ name: 'odd', tool: 'act', when: 'args.amount > 1' }] }).hold(question({}), {}),
+    ).toBe('odd');
   });
 
   test('a negative term denies', () => {
     const policy = policyOf([], { totals: { day: { tool: 'act', sum: 'args.amount', window: '1d' } } });
-    expect(policy.terms(question({ amount: -1 }))).toMatchObject({ kind: 'deny', reason: expect.stringContaining('negative') });
+    expect(policy.terms(question({ amount: -1 }))).toMatchObject({
+      kind: 'deny',
+      reason: expect.stringContaining('negative'),
+    });
   });
 
-  test("an expression cannot name the requester, and knows people by their email", () => {
-    const policy = policyOf([rule('true', 'review', { stages: [{ from: { expr: 'args.text.split(",")' } }] })]);
-    expect(policy.rule(question({ text: 'requester,FIN1@example.com,\0' }), {})).toMatchObject({ stages: [{ from: ['fin1'] }] });
+  test('an expression cannot name the requester, and knows people by their email', () => {
+    const policy = policyOf([
+      rule('true', 'review', { stages: [{ from: { expr: 'args.text.split(",")' } }] }),
+    ]);
+    expect(policy.rule(question({ text: 'requester,FIN1@example.com,\0' }), {})).toMatchObject({
+      stages: [{ from: ['fin1'] }],
+    });
   });
 
   const numbers = Array.from({ length: 40_000 }, (_, index) => index);

@@ -3,7 +3,13 @@ import { defineTool, z } from '../../src/index.ts';
 import { compilePolicy } from '../../src/policy/compile.ts';
 import { shop } from '../support/shop.ts';
 
-const login = defineTool({ name: 'log_in', description: 'Logs in.', effect: 'write', input: z.object({ password: z.string().meta({ secret: true }).optional() }), run() {} });
+const login = defineTool({
+  name: 'log_in',
+  description: 'Logs in.',
+  effect: 'write',
+  input: z.object({ password: z.string().meta({ secret: true }).optional() }),
+  run() {},
+});
 const tools = shop().toolbox.set('log_in', login);
 
 const VALID = `people:
@@ -82,16 +88,24 @@ describe('a mistake in the policy is named by file, line and cause', () => {
   });
 
   test('a secret field cannot be made editable', () => {
-    expect(errorOf(`${VALID.split('rules:')[0]}rules: [{ tool: log_in, then: review, editable: { password: any }, stages: [{ from: support }] }]`)).toContain('never editable');
+    expect(
+      errorOf(
+        `${VALID.split('rules:')[0]}rules: [{ tool: log_in, then: review, editable: { password: any }, stages: [{ from: support }] }]`,
+      ),
+    ).toContain('never editable');
   });
 
   test('all of them are reported at once, in order', () => {
-    const lines = errorOf(VALID.replace('[support]\n', '[nobody]\n').replace('[issue_refund]', '[nothing]')).split('\n');
+    const lines = errorOf(
+      VALID.replace('[support]\n', '[nobody]\n').replace('[issue_refund]', '[nothing]'),
+    ).split('\n');
     expect(lines.map((line) => line.split(':')[1])).toEqual(['4', '14']);
   });
 
   test("one in the people's file names that file", () => {
-    expect(errorOf(`peopleFrom: staff.yaml\n${VALID}`, 'fin1: { email: fin1@example.com }\nfin2: { emial: x }')).toContain('staff.yaml:2: fin2.emial: unknown key. Did you mean "email"?');
+    expect(
+      errorOf(`peopleFrom: staff.yaml\n${VALID}`, 'fin1: { email: fin1@example.com }\nfin2: { emial: x }'),
+    ).toContain('staff.yaml:2: fin2.emial: unknown key. Did you mean "email"?');
   });
 });
 

@@ -29,7 +29,13 @@ test('a thin description is warned of', () => {
 
 test("the matrix shows each tool's controls", () => {
   const { toolbox } = shop({ confinement: 'no network' });
-  const text = policyWith(['when: totals.day < 5, then: allow', 'then: review, stages: [{ from: support }, { from: finance, need: 2 }]'], 'totals: { day: { tool: issue_refund, sum: 1, window: 1d } }');
+  const text = policyWith(
+    [
+      'when: totals.day < 5, then: allow',
+      'then: review, stages: [{ from: support }, { from: finance, need: 2 }]',
+    ],
+    'totals: { day: { tool: issue_refund, sum: 1, window: 1d } }',
+  );
   expect(matrixOf(compilePolicy({ text }, toolbox), toolbox)[1]).toEqual({
     tool: 'issue_refund',
     effect: 'irreversible',

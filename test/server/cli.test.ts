@@ -11,8 +11,13 @@ beforeAll(async () => {
 afterAll(() => folder.remove());
 
 const fails = async (args: string[], cause: string | RegExp, env = {}) =>
-  expect(await folder.cli(args, env)).toMatchObject({ code: 1, stdout: '', stderr: expect.stringMatching(cause) });
-const json = async (args: string[], env = {}) => JSON.parse((await folder.cli([...args, '--json'], env)).stdout);
+  expect(await folder.cli(args, env)).toMatchObject({
+    code: 1,
+    stdout: '',
+    stderr: expect.stringMatching(cause),
+  });
+const json = async (args: string[], env = {}) =>
+  JSON.parse((await folder.cli([...args, '--json'], env)).stdout);
 
 test('init links the policy to its schema, keeps data out of git, and overwrites nothing', async () => {
   expect(folder.read('holdpoint.yaml')).toContain('$schema=./holdpoint.schema.json');
@@ -22,20 +27,42 @@ test('init links the policy to its schema, keeps data out of git, and overwrites
 });
 
 test("the starter's policy has no warnings and passes its own tests", async () => {
-  expect(await folder.cli(['policy', 'check', '--strict'])).toMatchObject({ code: 0, stdout: expect.stringMatching(/issue_refund +irreversible +support-bot/) });
+  expect(await folder.cli(['policy', 'check', '--strict'])).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/issue_refund +irreversible +support-bot/),
+  });
   expect(await json(['policy', 'test'])).toMatchObject({ passed: 3, failed: 0 });
 });
 
 test('policy test fails on a wrong answer, and on a denial that is only an error', async () => {
   const refund = 'tool: issue_refund, args: { orderId: A, amount: 1 }';
-  folder.write('wrong.yaml', `cases:\n  - { name: wrong, ${refund}, facts: { customer: c, refundable: 5 }, expect: deny }\n  - { name: hollow, ${refund}, expect: deny }`);
-  expect(await folder.cli(['policy', 'test', 'wrong.yaml'])).toMatchObject({ code: 1, stdout: expect.stringMatching(/wrong.yaml:2: expected deny, got allow.*wrong.yaml:3: denied only because of an error/s) });
+  folder.write(
+    'wrong.yaml',
+    `cases:\n  - { name: wrong, ${refund}, facts: { customer: c, refundable: 5 }, expect: deny }\n  - { name: hollow, ${refund}, expect: deny }`,
+  );
+  expect(await folder.cli(['policy', 'test', 'wrong.yaml'])).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(
+      /wrong.yaml:2: expected deny, got allow.*wrong.yaml:3: denied only because of an error/s,
+    ),
+  });
 });
 
 test('policy explain goes rule by rule, with the real facts', async () => {
-  const { rules, ...answer } = await json(['policy', 'explain', 'issue_refund', '--args', '{"orderId":"A-1001","amount":11000}']);
+  const { rules, ...answer } = await json([
+    'policy',
+    'explain',
+    'issue_refund',
+    '--args',
+    '{"orderId":"A-1001","amount":11000}',
+  ]);
   expect(answer).toMatchObject({ outcome: 'review', approvers: [['lead1']] });
-  expect(rules).toMatchObject([{ result: 'other tool' }, { result: 'false', values: { 'facts.refundable': 12_000 } }, { result: 'false' }, { result: 'matches' }]);
+  expect(rules).toMatchObject([
+    { result: 'other tool' },
+    { result: 'false', values: { 'facts.refundable': 12_000 } },
+    { result: 'false' },
+    { result: 'matches' },
+  ]);
 });
 
 test('a mistake in a setting, a name or a file stops the command and says what it is', async () => {
@@ -60,7 +87,10 @@ describe('with a server', () => {
     const as = { HOLDPOINT_KEY: await folder.key('person', 'lead1') };
     expect(await json(['calls', '--awaiting'], as)).toMatchObject({ calls: [{ id }] });
     expect(await json(['pause', '--tool', 'issue_refund'])).toMatchObject({ pauses: [{ by: 'operator' }] });
-    expect(await json(['approve', id, '--args', '{"amount":50000}'], as)).toMatchObject({ status: 'approved', decisions: [{ channel: 'cli' }] });
+    expect(await json(['approve', id, '--args', '{"amount":50000}'], as)).toMatchObject({
+      status: 'approved',
+      decisions: [{ channel: 'cli' }],
+    });
     expect((await bot.get(id, { wait: 1 })).status).toBe('approved');
     await folder.cli(['resume', '--tool', 'issue_refund']);
     expect(await bot.wait(id)).toMatchObject({ status: 'succeeded', args: { amount: 50_000 } });
@@ -71,23 +101,39 @@ describe('with a server', () => {
     folder.write('holdpoint.yaml', folder.read('holdpoint.yaml').replace('admin: true', 'groups: [support]'));
     const [lead, other] = [await folder.key('person', 'lead1'), await folder.key('person', 'admin1')];
     await expect.poll(() => folder.log, { timeout: 30_000 }).toContain('policy reloaded');
-    const { id } = await (await folder.agent('support-bot')).submit('issue_refund', { orderId: 'A-1002', amount: 20_000 }, { user: 'lead1' });
+    const { id } = await (await folder.agent('support-bot')).submit(
+      'issue_refund',
+      { orderId: 'A-1002', amount: 20_000 },
+      { user: 'lead1' },
+    );
     await fails(['approve', id], 'on your behalf', { HOLDPOINT_KEY: lead });
-    expect(await json(['reject', id, '-m', 'Ask for photos'], { HOLDPOINT_KEY: other })).toMatchObject({ status: 'rejected', message: expect.stringContaining('Ask for photos') });
+    expect(await json(['reject', id, '-m', 'Ask for photos'], { HOLDPOINT_KEY: other })).toMatchObject({
+      status: 'rejected',
+      message: expect.stringContaining('Ask for photos'),
+    });
   });
 
   test('policy replay lists the calls that another file would have decided differently', async () => {
     folder.write('looser.yaml', folder.read('holdpoint.yaml').replace('<= 10000', '<= 75000'));
-    expect(await json(['policy', 'replay', 'looser.yaml'])).toMatchObject({ replayed: 2, differences: [{ summary: 'Refund 200.00 USD on order A-1002', would: { outcome: 'allow' } }] });
+    expect(await json(['policy', 'replay', 'looser.yaml'])).toMatchObject({
+      replayed: 2,
+      differences: [{ summary: 'Refund 200.00 USD on order A-1002', would: { outcome: 'allow' } }],
+    });
   });
 
   test('its data is for its owner alone', () => {
-    expect(['.holdpoint', '.holdpoint/secret'].map((name) => statSync(join(folder.dir, name)).mode & 0o777)).toEqual([0o700, 0o600]);
+    expect(
+      ['.holdpoint', '.holdpoint/secret'].map((name) => statSync(join(folder.dir, name)).mode & 0o777),
+    ).toEqual([0o700, 0o600]);
   });
 });
 
 test('the demo runs a refund through approval by itself, and exits', async () => {
-  const { code, stdout } = await holdpoint(['demo'], { env: { HOLDPOINT_DATABASE_URL: 'postgres://127.0.0.1:1/never' } });
-  expect(stdout).toMatch(/succeeded +Refund 40.00.*denied +Refund 500.00.*pending +Refund 900.00.*\/review\/.*kill -9.*succeeded +Refund 900.00.*call.succeeded/s);
+  const { code, stdout } = await holdpoint(['demo'], {
+    env: { HOLDPOINT_DATABASE_URL: 'postgres://127.0.0.1:1/never' },
+  });
+  expect(stdout).toMatch(
+    /succeeded +Refund 40.00.*denied +Refund 500.00.*pending +Refund 900.00.*\/review\/.*kill -9.*succeeded +Refund 900.00.*call.succeeded/s,
+  );
   expect([code, stdout.match(/^ {2}refund-\d/gm)?.length]).toEqual([0, 2]);
 });

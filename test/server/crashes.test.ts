@@ -28,23 +28,35 @@ test('after kill -9 while pending and just after a decision, the old link works 
   await shop.start();
 
   await decideByLink(link);
-  expect([await result, await bot.wait(decided.id)]).toMatchObject([{ id: pending.id, status: 'succeeded' }, { status: 'succeeded' }]);
+  expect([await result, await bot.wait(decided.id)]).toMatchObject([
+    { id: pending.id, status: 'succeeded' },
+    { status: 'succeeded' },
+  ]);
   expect(attemptsAt(shop, 'pending')).toHaveLength(1);
   expect(new Set(attemptsAt(shop, 'decided').map(({ idempotencyKey }) => idempotencyKey)).size).toBe(1);
 });
 
 test('after kill -9 in mid-action, an idempotent action is retried under its key, and any other is unknown and left alone', async () => {
   shop.write('stall', '');
-  const [safe, unsafe] = [await bot.submit('issue_refund', { orderId: 'safe', amount: 5 }), await bot.submit('wire_money', { orderId: 'unsafe', amount: 5 })];
+  const [safe, unsafe] = [
+    await bot.submit('issue_refund', { orderId: 'safe', amount: 5 }),
+    await bot.submit('wire_money', { orderId: 'unsafe', amount: 5 }),
+  ];
   await eventually(() => attemptsAt(shop, 'safe').length && attemptsAt(shop, 'unsafe').length);
   await shop.kill();
   unstall();
   await shop.start();
 
-  expect([await bot.wait(safe.id), await bot.wait(unsafe.id)]).toMatchObject([{ status: 'succeeded' }, { status: 'unknown', message: expect.stringContaining('may or may not') }]);
+  expect([await bot.wait(safe.id), await bot.wait(unsafe.id)]).toMatchObject([
+    { status: 'succeeded' },
+    { status: 'unknown', message: expect.stringContaining('may or may not') },
+  ]);
   const [first, ...again] = attemptsAt(shop, 'safe');
   expect(again).toEqual([first]);
-  expect(await bot.call('wire_money', { orderId: 'unsafe', amount: 5 })).toMatchObject({ id: unsafe.id, duplicate: true });
+  expect(await bot.call('wire_money', { orderId: 'unsafe', amount: 5 })).toMatchObject({
+    id: unsafe.id,
+    duplicate: true,
+  });
   expect(attemptsAt(shop, 'unsafe')).toHaveLength(1);
   expect((await mailbox.next('admin1@example.com', unsafe.id)).subject).toContain('Outcome unknown');
 });
@@ -58,7 +70,10 @@ test("with Temporal's database deleted, waiting calls still finish, expire, and 
   await shop.start();
 
   await lead.decide(waiting.id, APPROVE);
-  expect([await bot.wait(waiting.id), await bot.wait(brief.id)]).toMatchObject([{ status: 'succeeded' }, { status: 'expired' }]);
+  expect([await bot.wait(waiting.id), await bot.wait(brief.id)]).toMatchObject([
+    { status: 'succeeded' },
+    { status: 'expired' },
+  ]);
   expect(await bot.call('issue_refund', { orderId: 'done', amount: 5 }, { key: 'done' })).toEqual(done);
 });
 
@@ -72,7 +87,10 @@ test('while Temporal is frozen, calls are taken and decided, a late approval is 
   await expect(lead.decide(late.id, APPROVE)).rejects.toMatchObject({ code: 'not_pending' });
 
   process.kill(pid, 'SIGKILL');
-  expect([await bot.wait(timely.id), await bot.wait(late.id)]).toMatchObject([{ status: 'succeeded' }, { status: 'expired' }]);
+  expect([await bot.wait(timely.id), await bot.wait(late.id)]).toMatchObject([
+    { status: 'succeeded' },
+    { status: 'expired' },
+  ]);
 });
 
 test('SIGTERM lets a running action finish and be recorded', async () => {
@@ -87,8 +105,11 @@ test('SIGTERM lets a running action finish and be recorded', async () => {
   expect((await bot.get(id)).status).toBe('succeeded');
 });
 
-test("reminders and escalation come on time across kill -9 of the server alone, whose Temporal does not linger", async () => {
-  shop.write('holdpoint.yaml', policy({ stage: 'from: lead1, remindEvery: 3s, escalate: { after: 5s, to: fin1 }' }));
+test('reminders and escalation come on time across kill -9 of the server alone, whose Temporal does not linger', async () => {
+  shop.write(
+    'holdpoint.yaml',
+    policy({ stage: 'from: lead1, remindEvery: 3s, escalate: { after: 5s, to: fin1 }' }),
+  );
   await eventually(() => shop.log.includes('policy reloaded'));
   const { id, createdAt } = await ask('escalated');
   const orphan = shop.temporal.address;
@@ -96,7 +117,9 @@ test("reminders and escalation come on time across kill -9 of the server alone, 
   await shop.start();
   await expect(fetch(`http://${orphan}`)).rejects.toMatchObject({ cause: { code: 'ECONNREFUSED' } });
 
-  await eventually(() => mailbox.messages.some(({ subject }) => subject === 'Reminder: Refund 9.00 USD on escalated'));
+  await eventually(() =>
+    mailbox.messages.some(({ subject }) => subject === 'Reminder: Refund 9.00 USD on escalated'),
+  );
   await decideByLink((await mailbox.next('fin1@example.com', id)).link);
   expect((await bot.wait(id)).status).toBe('succeeded');
   const escalations = (await lead.events(id)).filter(({ type }) => type === 'stage.escalated');
@@ -104,6 +127,9 @@ test("reminders and escalation come on time across kill -9 of the server alone, 
 });
 
 test('a second server on the same folder is refused, and the first is unharmed', async () => {
-  expect(await shop.cli(['serve'])).toMatchObject({ code: 1, stderr: expect.stringContaining('already running') });
+  expect(await shop.cli(['serve'])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('already running'),
+  });
   expect((await bot.call('issue_refund', { orderId: 'unharmed', amount: 5 })).status).toBe('succeeded');
 });

@@ -7,15 +7,28 @@ import { type Postgres, startPostgres } from '../support/postgres.ts';
 import { startTemporal, type Temporal } from '../support/temporal.ts';
 import { policy, TOOLS } from './shop.ts';
 
-const LIMITED = policy({ rest: 'totals: { day: { tool: [issue_refund, wire_money], sum: args.amount, by: facts.customer, window: 24h } }' }).replace('args.amount <= 10', 'totals.day <= 20000');
+const LIMITED = policy({
+  rest: 'totals: { day: { tool: [issue_refund, wire_money], sum: args.amount, by: facts.customer, window: 24h } }',
+}).replace('args.amount <= 10', 'totals.day <= 20000');
 
 describeNeeding('postgres', 'two API servers and a worker', () => {
-  let [postgres, temporal, first, second, worker] = [] as unknown as [Postgres, Temporal, Deployment, Deployment, Deployment];
+  let [postgres, temporal, first, second, worker] = [] as unknown as [
+    Postgres,
+    Temporal,
+    Deployment,
+    Deployment,
+    Deployment,
+  ];
 
   beforeAll(async () => {
     [postgres, temporal] = await Promise.all([startPostgres(), startTemporal()]);
-    const env = { HOLDPOINT_DATABASE_URL: await postgres.database(), HOLDPOINT_SECRET: 's'.repeat(32), TEMPORAL_ADDRESS: temporal.address };
-    const as = (role: string) => Deployment.create({ tools: TOOLS, policy: LIMITED, env, args: ['--role', role] });
+    const env = {
+      HOLDPOINT_DATABASE_URL: await postgres.database(),
+      HOLDPOINT_SECRET: 's'.repeat(32),
+      TEMPORAL_ADDRESS: temporal.address,
+    };
+    const as = (role: string) =>
+      Deployment.create({ tools: TOOLS, policy: LIMITED, env, args: ['--role', role] });
     [first, second, worker] = await Promise.all([as('api'), as('api'), as('worker')]);
     await Promise.all([first, second].map((server) => server.start({ until: '/healthz' })));
   });
@@ -35,14 +48,23 @@ describeNeeding('postgres', 'two API servers and a worker', () => {
   test('of 50 concurrent $150 refunds through both, a $200 limit runs exactly one', async () => {
     const key = await first.key('agent', 'bot');
     const through = (index: number) => new Holdpoint({ url: (index % 2 ? first : second).url, key });
-    const calls = await Promise.all(Array.from({ length: 50 }, (_, index) => through(index).submit('issue_refund', { orderId: `${index}`, amount: 15_000 })));
+    const calls = await Promise.all(
+      Array.from({ length: 50 }, (_, index) =>
+        through(index).submit('issue_refund', { orderId: `${index}`, amount: 15_000 }),
+      ),
+    );
     const allowed = calls.filter(({ rule }) => rule === 'small');
-    expect(await Promise.all(allowed.map(({ id }) => through(0).wait(id)))).toMatchObject([{ status: 'succeeded' }]);
+    expect(await Promise.all(allowed.map(({ id }) => through(0).wait(id)))).toMatchObject([
+      { status: 'succeeded' },
+    ]);
     expect(worker.read('attempts.log').trim().split('\n')).toHaveLength(1);
   });
 
   test('a policy saved on one server rules on the other, unless its tools do not fit, and then it is not ready', async () => {
-    first.write('holdpoint.yaml', LIMITED.replace('tool: lookup_order, then: allow', 'tool: lookup_order, then: deny'));
+    first.write(
+      'holdpoint.yaml',
+      LIMITED.replace('tool: lookup_order, then: allow', 'tool: lookup_order, then: deny'),
+    );
     const bot = await second.agent('bot');
     await eventually(async () => (await bot.submit('lookup_order', { orderId: 'A' })).status === 'denied');
 

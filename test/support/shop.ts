@@ -12,7 +12,12 @@ people:
   other: { email: other@example.com }
 `;
 
-const input = z.object({ orderId: z.string(), amount: z.int().positive(), currency: z.string().default('USD'), note: z.string().optional() });
+const input = z.object({
+  orderId: z.string(),
+  amount: z.int().positive(),
+  currency: z.string().default('USD'),
+  note: z.string().optional(),
+});
 const factsSchema = z.object({ customer: z.string(), refundable: z.int(), team: z.string() });
 
 /** Tools for tests in this process. A test moves the world by changing `facts`, and reads `ran` to see what happened. */

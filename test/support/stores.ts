@@ -33,16 +33,29 @@ export function onBothStores(suite: (open: Open) => void) {
   });
 }
 
-async function openShop(policy: string, refundTool: Parameters<typeof shop>[0], databaseUrl: string | undefined) {
+async function openShop(
+  policy: string,
+  refundTool: Parameters<typeof shop>[0],
+  databaseUrl: string | undefined,
+) {
   const { tools, facts, ran } = shop(refundTool);
   const world = await openTestGate({ tools, policy, databaseUrl });
   const { gate, agent, person } = world;
 
-  async function refund(args: JsonObject = {}, { key, by = 'bot', ...request }: Partial<Submission> & { key?: string; by?: string } = {}) {
-    const { call, duplicate } = await submit(gate, agent(by), { tool: 'issue_refund', args: { orderId: 'A', amount: 100, ...args }, ...request }, key);
+  async function refund(
+    args: JsonObject = {},
+    { key, by = 'bot', ...request }: Partial<Submission> & { key?: string; by?: string } = {},
+  ) {
+    const { call, duplicate } = await submit(
+      gate,
+      agent(by),
+      { tool: 'issue_refund', args: { orderId: 'A', amount: 100, ...args }, ...request },
+      key,
+    );
     return { ...call, duplicate };
   }
-  const approve = (name: string, id: string, request: Partial<DecisionRequest> = {}) => decide(gate, person(name), id, { verdict: 'approve', revision: 1, ...request });
+  const approve = (name: string, id: string, request: Partial<DecisionRequest> = {}) =>
+    decide(gate, person(name), id, { verdict: 'approve', revision: 1, ...request });
   const status = async (id: string) => (await world.drive(id)).state.status;
   return { ...world, facts, ran, refund, approve, status };
 }

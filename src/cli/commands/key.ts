@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { isoTime } from '../../core/view.ts';
-import type { Store } from '../../store/store.ts';
+import type { Gate } from '../../gate/gate.ts';
 import { command, type DirOption, type JsonOption, jsonOption } from '../options.ts';
 import { print, printJson, printTable } from '../output.ts';
 
@@ -51,7 +51,7 @@ export function keyCommand(program: Command): void {
   );
 }
 
-async function withKeys<T>(dir: string, work: (keys: Keys, store: Store) => Promise<T>): Promise<T> {
+async function withKeys<T>(dir: string, work: (keys: Keys, store: Gate['store']) => Promise<T>): Promise<T> {
   const [keys, { withStore }, { readSettings }] = await Promise.all([
     import('../../gate/keys.ts'),
     import('../../runtime/one-off.ts'),

@@ -1,0 +1,11 @@
+const brief = { day: 'numeric', month: 'short', hour: '2-digit', minute: '2-digit' };
+const FORMATS = {
+  brief: new Intl.DateTimeFormat(undefined, brief),
+  full: new Intl.DateTimeFormat(undefined, { ...brief, weekday: 'short', timeZoneName: 'short' }),
+};
+
+export function localiseTimes() {
+  for (const time of document.querySelectorAll('time[data-local]')) {
+    time.textContent = FORMATS[time.dataset.local].format(new Date(time.dateTime));
+  }
+}

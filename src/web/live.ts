@@ -1,0 +1,55 @@
+import { Readable } from 'node:stream';
+import type { FastifyInstance, FastifyReply } from 'fastify';
+import { Refusal } from '../contract/errors.ts';
+import type { Gate } from '../gate/gate.ts';
+import { changes } from '../gate/watch.ts';
+
+const MOST_STREAMS = 2000;
+
+/**
+ * Sends the version of what a page shows, as server-sent events; the page fetches itself when that moves.
+ * `look` authenticates afresh each time, so a stream does not outlive its link or session.
+ */
+export type Stream = (
+  reply: FastifyReply,
+  look: () => Promise<string>,
+  callId?: string,
+) => Promise<FastifyReply>;
+
+export function liveStreams(app: FastifyInstance, gate: Gate): Stream {
+  const open = new Set<AbortController>();
+  let closing = false;
+  app.addHook('preClose', async () => {
+    closing = true;
+    for (const stream of open) stream.abort();
+  });
+
+  async function* events(
+    look: () => Promise<string>,
+    signal: AbortSignal,
+    callId?: string,
+  ): AsyncGenerator<string> {
+    for await (const _ of changes(gate, signal, callId)) {
+      // The browser connects again, and that request is refused or logged like any other.
+      const version = await look().catch(() => undefined);
+      if (!version) return;
+      yield `data: ${version}\n\n`;
+    }
+  }
+
+  return async (reply, look, callId) => {
+    await look();
+    if (closing || reply.raw.destroyed || open.size >= MOST_STREAMS) {
+      throw new Refusal('not_ready', 'This server cannot take another live page now.');
+    }
+    const stream = new AbortController();
+    open.add(stream);
+    reply.raw.once('close', () => {
+      open.delete(stream);
+      stream.abort();
+    });
+    return reply
+      .headers({ 'content-type': 'text/event-stream', 'x-accel-buffering': 'no', connection: 'close' })
+      .send(Readable.from(events(look, stream.signal, callId)));
+  };
+}

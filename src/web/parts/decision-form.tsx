@@ -1,0 +1,106 @@
+import type { VNode } from 'preact';
+import { isPending } from '../../core/call.ts';
+import { hasApproved } from '../../core/review.ts';
+import type { Dossier } from '../../gate/dossier.ts';
+import type { Unfinished } from '../decision.ts';
+import { digest } from '../digest.ts';
+import { type Editor, editorsOf } from '../editors.ts';
+import { Form, NoDefaultButton, NoteField } from './form.tsx';
+import { Icon } from './icon.tsx';
+import { Notice } from './marks.tsx';
+import { countOpen } from './neighbours.tsx';
+
+interface Props {
+  dossier: Dossier;
+  me: string;
+  path: string;
+  csrf?: string;
+  unfinished?: Unfinished;
+}
+
+/** Approve, edit or reject the revision shown; or why this person cannot. */
+export function DecisionForm({ dossier, me, path, csrf, unfinished }: Props): VNode | null {
+  const { call, objections, neighbours } = dossier;
+  if (!isPending(call)) return null;
+  const obstacle = hasApproved(call, me) ? (
+    <Notice tone="good" icon="check" role="status">
+      <strong>You approved this.</strong> It is waiting for others.
+    </Notice>
+  ) : (
+    objections.approve && (
+      <Notice tone="plain" icon="info">
+        {objections.approve.message}
+      </Notice>
+    )
+  );
+  if (objections.reject) return obstacle ?? null;
+
+  const editors = obstacle ? [] : editorsOf(call);
+  const open = countOpen(neighbours);
+  return (
+    <Form path={path} csrf={csrf} class="panel padded stack decision">
+      <NoDefaultButton />
+      <input type="hidden" name="revision" value={call.revision} />
+      {obstacle}
+      {open > 0 && (
+        <Notice tone="wait" icon="alert">
+          <a href="#same-subject">{open === 1 ? 'Another call' : `${open} other calls`} on this subject</a>{' '}
+          {open === 1 ? 'is' : 'are'} not finished.
+        </Notice>
+      )}
+      {editors.length > 0 && (
+        <details open={Boolean(unfinished?.typed.size)}>
+          <summary data-key="e">
+            <Icon name="edit" /> Edit before approving
+          </summary>
+          <div class="stack">
+            {editors.map((editor) => (
+              <EditorField editor={editor} typed={unfinished?.typed.get(editor.field)} />
+            ))}
+          </div>
+        </details>
+      )}
+      <NoteField label="Note for the agent" hint="optional" value={unfinished?.comment} />
+      <div class="buttons">
+        <button type="submit" name="verdict" value="reject" class="button danger">
+          <Icon name="cross" /> Reject
+        </button>
+        {!obstacle && (
+          <button type="submit" name="verdict" value="approve" class="button approve" data-key="a">
+            <Icon name="check" /> Approve
+          </button>
+        )}
+      </div>
+    </Form>
+  );
+}
+
+function EditorField({
+  editor: { field, freedom, format, text },
+  typed,
+}: {
+  editor: Editor;
+  typed?: string;
+}): VNode {
+  const input = {
+    name: `edit.${field}`,
+    id: `edit.${field}`,
+    value: typed ?? text,
+    class: 'mono',
+    spellcheck: false,
+  };
+  const hint = freedom === 'decrease' ? `at most ${text}, in the same unit` : format === 'json' && 'as JSON';
+  return (
+    <div class="field">
+      <label for={input.id}>
+        <code>{field}</code> {hint && <small>{hint}</small>}
+      </label>
+      <input type="hidden" name={`shown.${field}`} value={digest(text)} />
+      {format === 'number' ? (
+        <input {...input} type="text" inputMode="decimal" autocomplete="off" />
+      ) : (
+        <textarea {...input} rows={Math.min(12, text.split('\n').length + Math.floor(text.length / 40))} />
+      )}
+    </div>
+  );
+}

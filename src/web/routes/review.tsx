@@ -1,0 +1,49 @@
+import type { FastifyInstance, FastifyReply } from 'fastify';
+import { dossierOf } from '../../gate/dossier.ts';
+import type { Gate } from '../../gate/gate.ts';
+import { openReviewLink } from '../../gate/links.ts';
+import { submitDecision, type Unfinished } from '../decision.ts';
+import { digest } from '../digest.ts';
+import type { Stream } from '../live.ts';
+import { ReviewPage, SignInNeededPage } from '../pages/review.tsx';
+import type { Site } from '../site.tsx';
+
+interface Linked {
+  Params: { token: string };
+}
+
+const pathOf = (token: string): string => `/review/${encodeURIComponent(token)}`;
+
+/** The page that a review link opens. Only its form changes anything, since scanners fetch every link. */
+export function reviewRoutes(
+  app: FastifyInstance,
+  { gate, site, stream }: { gate: Gate; site: Site; stream: Stream },
+): void {
+  async function show(reply: FastifyReply, token: string, unfinished?: Unfinished): Promise<FastifyReply> {
+    const principal = await openReviewLink(gate, token);
+    const dossier = await dossierOf(gate, principal, principal.onlyCall);
+    reply.code(unfinished?.refusal?.toProblem().status ?? 200);
+    if (dossier.objections.reject?.code === 'sign_in_required') {
+      return site.show(reply, <SignInNeededPage callId={principal.onlyCall} />);
+    }
+    return site.show(
+      reply,
+      <ReviewPage dossier={dossier} person={principal.person} path={pathOf(token)} unfinished={unfinished} />,
+    );
+  }
+
+  app.get<Linked>('/review/:token', (request, reply) => show(reply, request.params.token));
+
+  app.post<Linked>('/review/:token', async ({ params: { token }, body }, reply) => {
+    const principal = await openReviewLink(gate, token);
+    const unfinished = await submitDecision(gate, principal, principal.onlyCall, body);
+    return unfinished ? show(reply, token, unfinished) : site.redirect(reply, pathOf(token));
+  });
+
+  app.get<Linked>('/review/:token/live', { exposeHeadRoute: false }, async ({ params: { token } }, reply) => {
+    const { onlyCall } = await openReviewLink(gate, token);
+    const look = async (): Promise<string> =>
+      digest(await dossierOf(gate, await openReviewLink(gate, token), onlyCall));
+    return stream(reply, look, onlyCall);
+  });
+}

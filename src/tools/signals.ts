@@ -33,7 +33,8 @@ export class Started {
   readonly handle: Json;
 
   constructor(handle: Json) {
-    this.handle = handle;
+    // What cannot be stored throws here, in the tool, and the action is then looked for like any lost one.
+    this.handle = JSON.parse(JSON.stringify(handle ?? null));
   }
 }
 

@@ -4,7 +4,8 @@ import type { JsonObject } from '../../contract/json.ts';
 import { LIMITS } from '../../contract/limits.ts';
 import { callback, defineTool, defining, type ToolFields } from '../define.ts';
 import { alternatives, descend } from '../schema.ts';
-import { incomplete, started } from '../signals.ts';
+import { scrub } from '../scrub.ts';
+import { incomplete, started, ToolError } from '../signals.ts';
 import type { RunContext, Tool } from '../tool.ts';
 import { Address } from './address.ts';
 import { exchange, type Request } from './exchange.ts';
@@ -32,7 +33,9 @@ export interface HttpToolDefinition<Input extends z.ZodType, Facts extends z.Zod
 const optionsSchema = z.object({
   url: z.string(),
   method: z.enum(['GET', 'POST', 'PUT', 'PATCH', 'DELETE']).default('POST'),
-  headers: z.record(z.string(), z.string()).optional(),
+  headers: z
+    .record(z.string().regex(/^[\w-]+$/), z.string().regex(/^[ -~]*$/, 'expected one line of ASCII'))
+    .optional(),
   credentials: callback.optional(),
   secretEnv: z.string().min(1).optional(),
   body: callback.optional(),
@@ -96,13 +99,22 @@ export function httpTool<Input extends z.ZodType, Facts extends z.ZodType = z.Zo
       if (secretEnv) defining(fields, () => signerFrom(secretEnv));
     },
     async run(args, context) {
-      const reply = await exchange(await requestFor(args, context), {
+      const concealed: string[] = [];
+      const conceal = (credential: string): void => {
+        concealed.push(credential);
+        context.conceal(credential);
+      };
+      const request = await requestFor(args, { ...context, conceal }).catch((cause) => {
+        throw cause instanceof ToolError ? cause : new ToolError('The request was never sent.', { cause });
+      });
+      const reply = await exchange(request, {
         signal: context.signal,
         connectMs: Math.min(tool.timeoutMs / 2, LONGEST_CONNECT_MS),
         replyBytes: maxReplyBytes,
       });
       if (reply.status >= 300) throw failureOf(reply, context.attempt);
-      if (reply.status === 202 && tool.observe) return started(contentOf(reply));
+      // A handle is stored as it is given.
+      if (reply.status === 202 && tool.observe) return started(scrub(contentOf(reply), concealed));
       return reply.whole ? contentOf(reply) : incomplete(contentOf(reply));
     },
   });

@@ -1,0 +1,41 @@
+import { ToolError } from 'holdpoint';
+
+export function token(): string {
+  if (!process.env.GITHUB_TOKEN) throw new ToolError('GITHUB_TOKEN is not set. Put it in .env.');
+  return process.env.GITHUB_TOKEN;
+}
+
+/** GitHub refused the request, so it did nothing. */
+export class Refused extends ToolError {
+  readonly status: number;
+
+  constructor({ status, headers }: Response, message: string) {
+    const spent = headers.get('x-ratelimit-remaining') === '0';
+    const untilReset = spent ? Number(headers.get('x-ratelimit-reset')) - Date.now() / 1000 : 60;
+    super(`GitHub answered ${status}: ${message}`, {
+      retry: status === 429 || spent || headers.has('retry-after'),
+      retryAfterMs: Number(headers.get('retry-after') ?? untilReset) * 1000,
+    });
+    this.status = status;
+  }
+}
+
+/** A GET, or with a body a POST. Any error but `Refused` leaves open whether GitHub acted. */
+export async function github<Reply>(path: string, signal: AbortSignal, body?: object): Promise<Reply> {
+  const reply = await fetch(`${process.env.GITHUB_API_URL || 'https://api.github.com'}${path}`, {
+    method: body ? 'POST' : 'GET',
+    body: JSON.stringify(body),
+    headers: {
+      accept: 'application/vnd.github+json',
+      authorization: `Bearer ${token()}`,
+      'content-type': 'application/json',
+      'x-github-api-version': '2022-11-28',
+    },
+    redirect: 'manual',
+    signal: AbortSignal.any([signal, AbortSignal.timeout(20_000)]),
+  });
+  const text = await reply.text();
+  if (reply.status >= 500) throw new Error(`GitHub answered ${reply.status}.`);
+  if (!reply.ok) throw new Refused(reply, text);
+  return JSON.parse(text || '{}');
+}

@@ -1,0 +1,94 @@
+import { defineTool, type Observation, started, ToolError, z } from 'holdpoint';
+import { github, Refused, token } from './github.ts';
+
+// Each team is a group in holdpoint.yaml. Each repository has deploy.yml in .github/workflows.
+const SERVICES = {
+  checkout: { repository: 'example/checkout', owningTeam: 'payments' },
+  search: { repository: 'example/search', owningTeam: 'discovery' },
+};
+const BRANCH = 'main';
+const WORKFLOW = 'deploy.yml';
+
+interface Run {
+  display_title: string;
+  html_url: string;
+  status: string;
+  conclusion: string | null;
+}
+
+function standingOf(run: Run | undefined): Observation {
+  if (!run) return { state: 'unknown' };
+  if (run.status !== 'completed') return { state: 'running' };
+  return run.conclusion === 'success'
+    ? { state: 'succeeded', result: { run: run.html_url } }
+    : { state: 'failed', error: `The workflow ended as ${run.conclusion}: ${run.html_url}` };
+}
+
+export default [
+  defineTool({
+    name: 'deploy',
+    description:
+      'Deploy one commit of a service, and wait until it is live. Returns the address of the workflow run. Asking for a newer commit replaces a request that has not started. Not for changing settings.',
+    // Not irreversible: the same commit may be deployed again, to roll back.
+    effect: 'write',
+    input: z.object({
+      service: z.enum(Object.keys(SERVICES) as (keyof typeof SERVICES)[]),
+      environment: z.enum(['staging', 'production']),
+      // A branch or a tag could move after it was approved.
+      commit: z.string().regex(/^[0-9a-f]{40}$/, "expected all 40 characters of the commit's hash"),
+    }),
+    facts: {
+      schema: z.object({
+        repository: z.string(),
+        owningTeam: z.string(),
+        title: z.string(),
+        author: z.string(),
+        merged: z.boolean(),
+      }),
+      async load({ service, commit }, { signal }) {
+        const repo = `/repos/${SERVICES[service].repository}`;
+        const { message, author } = await github<{ message: string; author: { name: string } }>(
+          `${repo}/git/commits/${commit}`,
+          signal,
+        ).catch((error) => {
+          if (error instanceof Refused && error.status === 404)
+            throw new ToolError('There is no such commit.');
+          // A ToolError would deny the call, and a token that has expired is no fault of the call's.
+          throw new Error(error.message);
+        });
+        const { status } = await github<{ status: string }>(
+          `${repo}/compare/${BRANCH}...${commit}?per_page=1`,
+          signal,
+        );
+        const merged = status === 'identical' || status === 'behind';
+        return { ...SERVICES[service], title: message.split('\n')[0] ?? '', author: author.name, merged };
+      },
+    },
+    summary: ({ service, environment, commit }, { title }) =>
+      `Deploy ${service} ${commit.slice(0, 7)} to ${environment}: ${title}`,
+    subject: ({ service, environment }) => `${service}:${environment}`,
+    supersede: true,
+    timeout: '45m',
+    open: () => void token(),
+
+    // GitHub has no idempotency keys, so a dispatch that may have arrived is looked for, never repeated.
+    async run({ service, environment, commit }, { idempotencyKey, signal }) {
+      const { workflow_run_id } = await github<{ workflow_run_id?: number }>(
+        `/repos/${SERVICES[service].repository}/actions/workflows/${WORKFLOW}/dispatches`,
+        signal,
+        { ref: BRANCH, inputs: { commit, environment, key: idempotencyKey }, return_run_details: true },
+      );
+      return started(workflow_run_id ?? null);
+    },
+
+    async observe({ service }, { handle, idempotencyKey, signal }) {
+      const actions = `/repos/${SERVICES[service].repository}/actions`;
+      if (handle) return standingOf(await github<Run>(`${actions}/runs/${handle}`, signal));
+      const { workflow_runs } = await github<{ workflow_runs: Run[] }>(
+        `${actions}/workflows/${WORKFLOW}/runs?event=workflow_dispatch&per_page=100`,
+        signal,
+      );
+      return standingOf(workflow_runs.find((run) => run.display_title.includes(idempotencyKey)));
+    },
+  }),
+];

@@ -1,0 +1,56 @@
+people:
+  lead1: { email: lead1@example.com, groups: [support] }
+  lead2: { email: lead2@example.com, groups: [support] }
+  fin1: { email: fin1@example.com, groups: [finance] }
+  fin2: { email: fin2@example.com, groups: [finance] }
+  admin1: { email: admin1@example.com, admin: true }
+
+agents:
+  support-bot: { tools: [lookup_charge, issue_refund] }
+
+totals: # in minor units, each currency by itself
+  customerDay: { tool: issue_refund, sum: args.amount, by: [facts.customer, facts.currency], window: 24h }
+  refundsHour: { tool: issue_refund, sum: 1, window: 1h }
+
+rules: # the first match decides; no match denies
+  - { name: lookups, tool: lookup_charge, then: allow }
+
+  - name: wrong currency
+    tool: issue_refund
+    when: args.currency != facts.currency
+    then: deny
+    reason: The charge was made in another currency, so the amount means something else.
+  - name: more than was paid
+    tool: issue_refund
+    when: args.amount > facts.refundable
+    then: deny
+    reason: That is more than can be refunded on this charge.
+  - name: disputed
+    tool: issue_refund
+    when: facts.disputed
+    then: deny
+    reason: The charge is disputed, and a refund could pay the customer twice.
+
+  - name: small refunds
+    tool: issue_refund
+    when: >-
+      totals.refundsHour <= 50 && (
+        facts.currency in ["usd", "eur", "gbp"] && totals.customerDay <= 5000 ||
+        facts.currency == "jpy" && totals.customerDay <= 7500)
+    then: allow
+  - name: medium refunds
+    tool: issue_refund
+    when: >-
+      facts.currency in ["usd", "eur", "gbp"] && totals.customerDay <= 50000 ||
+      facts.currency == "jpy" && totals.customerDay <= 75000
+    then: review
+    editable: { amount: decrease }
+    stages:
+      - { from: [support], remindEvery: 4h, escalate: { after: 8h, to: [finance] } }
+  - name: large refunds and other currencies
+    tool: issue_refund
+    then: review
+    editable: { amount: decrease }
+    stages:
+      - { from: [support], remindEvery: 4h }
+      - { from: [finance], remindEvery: 4h, requireSignIn: true }

@@ -60,7 +60,7 @@ export class Holdpoint {
       );
     } catch (error) {
       if (!isCode(error, 'unreachable')) throw error;
-      const advice = `In case the call arrived, send it again under the same key: ${JSON.stringify(key)}.`;
+      const advice = `If the call did arrive, it has the key ${JSON.stringify(key)}.`;
       throw new HoldpointError(error.code, `${error.message} ${advice}`, {
         status: error.status,
         cause: error,

@@ -15,6 +15,9 @@ const MODEL_FAULTS = [
   'facts_unavailable',
 ];
 
+/** For an error that cut the agent off from a call that may exist. A new ask would carry a new key. */
+export const LOST_TOUCH = 'The call may or may not go ahead. Do not ask again; tell the user.';
+
 /** What a model is told of its call. */
 export type Outcome = {
   /** `refused` means that no call was made. */

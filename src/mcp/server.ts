@@ -7,7 +7,7 @@ import {
 import { declaresTasksExtension } from '@modelcontextprotocol/server/ext/tasks';
 import { z } from 'zod';
 import type { JsonObject } from '../contract/json.ts';
-import { isUnderWay, splitReason } from '../contract/model.ts';
+import { isUnderWay, LOST_TOUCH, splitReason } from '../contract/model.ts';
 import { nameSchema } from '../contract/requests.ts';
 import { VERSION } from '../contract/version.ts';
 import type { Caller, Desk } from './desk.ts';
@@ -48,7 +48,9 @@ export function mcpServer(desk: Desk, caller: Caller): McpServer {
     const began = performance.now();
     const { args, reason } = splitReason(input as JsonObject);
     const key = metaSchema.parse(_meta ?? {})['holdpoint/key'];
-    let call = await desk.submit(name, args, { ...caller, key, reason });
+    let call = await desk.submit(name, args, { ...caller, key, reason }).catch((error) => {
+      throw error.code === 'unreachable' ? new Error(`${error.message} ${LOST_TOUCH}`) : error;
+    });
     if (isUnderWay(call)) {
       const wait = Math.max(WAIT_SECONDS - (performance.now() - began) / 1000, 0);
       // The call has been admitted, so its receipt is owed even if the wait fails.

@@ -37,11 +37,12 @@ async function claudeCode({
       .then((client) =>
         beforeToolUse(client, event, { user: user || undefined, tenant: tenant || undefined, signal }),
       )
-      .catch((error) =>
-        denial(
-          `${event.tool_name} did not run, because Holdpoint could not clear it: ${error.message} Tell the user.`,
-        ),
-      );
+      .catch((error) => {
+        const why = signal.aborted ? `It did not answer within ${maxWait}.` : error.message;
+        return denial(
+          `${event.tool_name} did not run, because Holdpoint could not clear it. ${why} Tell the user.`,
+        );
+      });
     return printJson(answer);
   }
   await agentClient(dir)

@@ -56,7 +56,8 @@ export async function refreshMessages(
   return { messages, open };
 }
 
+/** Other tools share the conversation, so nothing less than a receipt's whole shape counts. */
 function openCallId(output: unknown): string | undefined {
-  const isReceipt = isObject(output) && /^call_\w+$/.test(String(output.callId)) && isOpen(output as Outcome);
-  return isReceipt ? String(output.callId) : undefined;
+  if (!isObject(output) || Object.keys(output).sort().join() !== 'callId,message,status') return undefined;
+  return isOpen(output as Outcome) ? String(output.callId) : undefined;
 }

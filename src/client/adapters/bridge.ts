@@ -4,6 +4,7 @@ import { canonical, isObject, type JsonObject } from '../../contract/json.ts';
 import {
   isModelFault,
   isUnderWay,
+  LOST_TOUCH,
   type Outcome,
   outcomeOf,
   schemaForModel,
@@ -132,7 +133,9 @@ async function glance(
 }
 
 function asOutcome(error: unknown): Outcome {
-  if (error instanceof HoldpointError && isModelFault(error.code))
-    return { status: 'refused', message: error.message };
-  throw error;
+  if (!(error instanceof HoldpointError)) throw error;
+  const { code, status, message } = error;
+  if (isModelFault(code)) return { status: 'refused', message };
+  // Some frameworks hand a tool's error to the model.
+  throw new HoldpointError(code, `${message} ${LOST_TOUCH}`, { status, cause: error });
 }

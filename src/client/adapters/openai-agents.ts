@@ -1,6 +1,5 @@
-import { type FunctionTool, type RunContext, tool } from '@openai/agents';
+import { type FunctionTool, ModelBehaviorError, type RunContext, tool } from '@openai/agents';
 import { isOpen, type Outcome } from '../../contract/model.ts';
-import { HoldpointError } from '../errors.ts';
 import { type AdapterOptions, type BridgedTool, bridgeTools, runIn } from './bridge.ts';
 
 export type { AdapterOptions, Run } from './bridge.ts';
@@ -34,8 +33,9 @@ function functionTool({ name, description, schema, invoke }: BridgedTool, waits:
     execute: async (input, context, details) =>
       JSON.stringify(await attend(context, input, details?.toolCall?.callId, details?.signal)),
     errorFunction(_context, error) {
-      if (error instanceof HoldpointError || error instanceof TypeError) throw error;
-      return `${name} did not run: ${(error as Error).message}.`;
+      // The default would tell the model to try again, whatever went wrong.
+      if (!(error instanceof ModelBehaviorError)) throw error;
+      return `${name} did not run: ${error.message}.`;
     },
   }) as FunctionTool;
 }

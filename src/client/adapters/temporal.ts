@@ -51,10 +51,9 @@ export function holdpointActivities(holdpoint: Holdpoint): HoldpointActivities {
 
 /** In a workflow: proposes a call and sleeps on timers until it ends. Cancelling the workflow withdraws it. */
 export async function callTool(tool: string, args: object, origin: Origin = {}): Promise<Call> {
-  const activities = proxyActivities<HoldpointActivities>({
-    startToCloseTimeout: '2m',
-    retry: { maximumInterval: '1m' },
-  });
+  const retry = { maximumInterval: '1m' } as const;
+  const activities = proxyActivities<HoldpointActivities>({ startToCloseTimeout: '2m', retry });
+  const { holdpointLook } = proxyActivities<HoldpointActivities>({ startToCloseTimeout: '10s', retry });
   setHandler(callEnded, (id) => void woken.add(id));
   const { key = uuid4(), runId = workflowInfo().workflowId } = origin;
   // A submission that was abandoned halfway could leave a call that nothing withdraws.
@@ -67,7 +66,7 @@ export async function callTool(tool: string, args: object, origin: Origin = {}):
       const pause = Math.min(Math.max((Date.now() - since) / 4, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);
       await condition(() => woken.has(call.id), Math.round(pause));
       woken.delete(call.id);
-      const last = await activities.holdpointLook(call.id);
+      const last = await holdpointLook(call.id);
       if (last) return { ...last, duplicate: call.duplicate };
     }
   } catch (error) {

@@ -1,0 +1,205 @@
+import { Command, MemorySaver } from '@langchain/langgraph';
+import { createAgent } from 'langchain';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { scriptedModel } from '../../examples/agents/scripted/langchain.ts';
+import * as ai from '../../src/client/adapters/ai.ts';
+import * as langchain from '../../src/client/adapters/langchain.ts';
+import { Holdpoint } from '../../src/client/index.ts';
+import { freePort } from '../../src/runtime/free-port.ts';
+import { FRAMEWORKS } from './frameworks.ts';
+import { jsonLines, openShop, type Shop } from './shop.ts';
+
+let shop: Shop;
+beforeAll(async () => {
+  shop = await openShop();
+});
+afterAll(() => shop?.deployment.remove());
+
+const refund = (orderId: string, amount = 100) => ({ tool: 'issue_refund', args: { orderId, amount } });
+const email = (orderId: string, text = 'Hello.') => ({ tool: 'send_email', args: { orderId, text } });
+
+describe.each(Object.entries(FRAMEWORKS))('%s', (name, drive) => {
+  const options = (run: string) => ({ client: shop.agent, runId: `${name}-${run}` });
+
+  test('parallel calls get separate outcomes, and a no is an ordinary result', async () => {
+    const orders = ['rejected', 'cancelled', 'approved'].map((fate) => `${name}-${fate}`);
+    const told = drive(
+      [[...orders.map((order) => refund(order)), refund(name, 60_000)]],
+      options('parallel'),
+    );
+    const [first, second, third] = await Promise.all(orders.map(shop.pending));
+    await shop.decide(third);
+    await shop.decide(first, { verdict: 'reject', comment: 'Already replaced.' });
+    await shop.lead.cancel(second.id);
+
+    expect(jsonLines(await told)).toMatchObject([
+      { callId: first.id, status: 'rejected', message: expect.stringContaining('Already replaced.') },
+      { callId: second.id, status: 'cancelled' },
+      { callId: third.id, status: 'succeeded' },
+      { status: 'denied' },
+    ]);
+    expect(orders.map(shop.ledger)).toEqual([[], [], [{ refunded: 100 }]]);
+  });
+
+  test('bad arguments reach the model, which can then correct them', async () => {
+    const order = `${name}-corrected`;
+    const told = await drive(
+      [[{ tool: 'send_email', args: { orderId: order, text: 7 } }], [email(order)]],
+      options('bad'),
+    );
+    expect(told).toMatch(/text.*string/s);
+    expect(shop.ledger(order)).toEqual([{ emailed: 'Hello.' }]);
+  });
+
+  test("the model's reason is kept apart from the arguments, and it cannot name the user", async () => {
+    const order = `${name}-reason`;
+    const { tool, args } = email(order);
+    const script = [
+      [{ tool, args: { ...args, user: 'lead1' } }],
+      [{ tool, args: { ...args, holdpoint_reason: 'They asked.' } }],
+    ];
+    await drive(
+      script,
+      { client: shop.agent },
+      { runId: order, user: 'buyer@example.com', context: { chat: 7 } },
+    );
+
+    const calls = await shop.agent.callsOf(order);
+    expect(calls).toMatchObject([{ user: 'buyer@example.com', context: { chat: 7 }, status: 'succeeded' }]);
+    expect(calls[0].args).toEqual(args);
+    expect(JSON.stringify(await shop.lead.events(calls[0].id))).toContain('They asked.');
+  });
+
+  test('a call id that another run has used gets a call of its own', async () => {
+    const order = `${name}-reused`;
+    for (const run of ['one', 'two']) await drive([[{ ...email(order), id: 'call_0' }]], options(run));
+    expect(shop.ledger(order)).toHaveLength(2);
+  });
+
+  test('the same call in a later turn is a new call', async () => {
+    const order = `${name}-again`;
+    await drive([[email(order)], [email(order)]], options('again'));
+    expect(shop.ledger(order)).toHaveLength(2);
+  });
+
+  test("a tool of the agent's own process is claimed and run with the approved arguments", async () => {
+    const order = `${name}-credit`;
+    const granted: unknown[] = [];
+    const told = drive([[{ tool: 'grant_credit', args: { orderId: order, amount: 900 } }]], {
+      ...options('credit'),
+      run: { grant_credit: (args) => granted.push(args) },
+    });
+    await shop.decide(await shop.pending(order), { args: { amount: 300 } });
+    expect(jsonLines(await told)).toMatchObject([{ status: 'succeeded', result: 1 }]);
+    expect(granted).toEqual([{ orderId: order, amount: 300 }]);
+  });
+
+  test('an unreachable server is a clear error before the model is asked', async () => {
+    const client = new Holdpoint({ url: `http://127.0.0.1:${await freePort()}`, key: 'hp_any' });
+    await expect(drive([[email(name)]], { client, runId: name })).rejects.toThrow(
+      /cannot be reached.*ECONNREFUSED/,
+    );
+  });
+
+  test('a key revoked during a run gives a clear error, and nothing more runs', async () => {
+    const order = `${name}-revoked`;
+    const key = (await shop.deployment.cli(['key', 'create', '--agent', 'support-bot'])).stdout.trim();
+    const client = new Holdpoint({ url: shop.deployment.url, key });
+    const told = drive([[refund(order)], [email(order)]], { client, runId: order }).catch(String);
+    const call = await shop.pending(order);
+    await shop.deployment.cli(['key', 'revoke', key]);
+    await shop.decide(call, { verdict: 'reject' });
+    expect(await told).toMatch(/revoked.*Do not ask again/);
+    expect(shop.ledger(order)).toEqual([]);
+  });
+
+  test('without a runId nothing is submitted, and the error says what is missing', async () => {
+    expect(await drive([[email(`${name}-nameless`)]], { client: shop.agent }).catch(String)).toContain(
+      'needs a runId',
+    );
+    expect(shop.ledger(`${name}-nameless`)).toEqual([]);
+  });
+});
+
+test.each(['ai', 'openai-agents'])(
+  '%s: arguments that are no object reach the model, and the run goes on',
+  async (name) => {
+    const order = `${name}-garbled`;
+    const told = await FRAMEWORKS[name]([[{ tool: 'send_email', args: '{"orderId":' }], [email(order)]], {
+      client: shop.agent,
+      runId: order,
+    });
+    expect(told).toMatch(/object|JSON/);
+    expect(shop.ledger(order)).toHaveLength(1);
+  },
+);
+
+test('openai-agents: an error while waiting is never told to the model as "did not run"', async () => {
+  const onWait = () => Promise.reject(new Error('The chat is gone.'));
+  const told = FRAMEWORKS['openai-agents']([[refund('unheard')]], {
+    client: shop.agent,
+    runId: 'unheard',
+    onWait,
+  });
+  await expect(told).rejects.toThrow('The chat is gone.');
+});
+
+// The OpenAI Agents SDK itself stops a run in which an id is reused.
+test.each(['ai', 'langchain'])(
+  '%s: a provider that gives every call the same id gets a call for each',
+  async (name) => {
+    const order = `${name}-same-id`;
+    const script = ['a', 'b', 'a'].map((text) => [{ ...email(order, text), id: 'call_0' }]);
+    await FRAMEWORKS[name](script, { client: shop.agent, runId: order });
+    expect(shop.ledger(order)).toEqual([{ emailed: 'a' }, { emailed: 'b' }, { emailed: 'a' }]);
+  },
+);
+
+test('resuming a graph approves nothing, and its interrupts end one by one', async () => {
+  const orders = ['graph-1', 'graph-2'];
+  const agent = createAgent({
+    model: scriptedModel([orders.map((order) => refund(order))]),
+    tools: await langchain.holdpointTools({ client: shop.agent, wait: false }),
+    checkpointer: new MemorySaver(),
+  });
+  const config = { configurable: { thread_id: 'graph' } };
+  const waitingOn = async (input) =>
+    (await agent.invoke(input, config)).__interrupt__?.map(({ value }) => value.callId) ?? [];
+
+  const ids = await waitingOn({ messages: [{ role: 'user', content: 'Refund both.' }] });
+  const [first, second] = await Promise.all(orders.map(shop.pending));
+  expect(ids.toSorted()).toEqual([first.id, second.id].toSorted());
+  expect(await waitingOn(new Command({ resume: { status: 'succeeded' } }))).toHaveLength(2);
+  await shop.decide(first, { verdict: 'reject' });
+  expect(await waitingOn(new Command({ resume: true }))).toEqual([second.id]);
+  await shop.decide(second);
+  await shop.lead.wait(second.id);
+  expect(await waitingOn(null)).toEqual([]);
+  expect(orders.map(shop.ledger)).toEqual([[], [{ refunded: 100 }]]);
+});
+
+test("a saved conversation's own tool runs when it is refreshed after approval", async () => {
+  const granted: unknown[] = [];
+  const options = { client: shop.agent, run: { grant_credit: (args) => granted.push(args) } };
+  const call = await shop.agent.submit('grant_credit', { orderId: 'saved', amount: 5 });
+  const output = { type: 'json', value: { callId: call.id, status: 'pending', message: call.message } };
+  const saved = [
+    { role: 'tool', content: [{ type: 'tool-result', toolCallId: '1', toolName: 'grant_credit', output }] },
+  ];
+
+  expect((await ai.refreshMessages(saved, options)).open).toEqual([call.id]);
+  await shop.decide(call);
+  for (const _ of ['first', 'again']) expect((await ai.refreshMessages(saved, options)).open).toEqual([]);
+  expect(granted).toHaveLength(1);
+});
+
+test('a tool that its caller runs is offered only with its code, and code for any other is refused', async () => {
+  expect(Object.keys(await ai.holdpointTools({ client: shop.agent }))).toEqual([
+    'lookup_order',
+    'send_email',
+    'issue_refund',
+  ]);
+  await expect(ai.holdpointTools({ client: shop.agent, run: { issue_refund: () => {} } })).rejects.toThrow(
+    'run.issue_refund',
+  );
+});

@@ -1,0 +1,70 @@
+import { statfsSync, statSync } from 'node:fs';
+import { relative } from 'node:path';
+import { loadPolicy, openTools } from '../deployment.ts';
+import { withTools } from '../one-off.ts';
+import { checkSettingsOf } from '../reload.ts';
+import type { Settings } from '../settings.ts';
+import { attempt, type Finding, failed, ok, reasonOf, skipped, warning } from './finding.ts';
+
+const LEAST_FREE_MB = 500;
+
+/** Loads and opens the tools as a server would, which is when a sandbox proves itself. */
+export async function examineTools(settings: Settings): Promise<Record<string, Finding>> {
+  let sandbox = skipped('The tools or the policy did not load.');
+  const policy = await attempt('Mend that file. "holdpoint policy check" checks it again.', () =>
+    withTools(settings, async (tools) => {
+      const loaded = await loadPolicy(settings, tools);
+      checkSettingsOf(loaded);
+      const named = (kind: string): string =>
+        [...tools.values()]
+          .flatMap(({ name, confinement }) => (confinement?.startsWith(kind) ? name : []))
+          .join(', ');
+      sandbox = await openTools(settings, tools, loaded).then(
+        () => describeSandbox(named('sandbox'), named('none')),
+        (error) =>
+          failed(
+            reasonOf(error),
+            'Mend that tool. A command tool needs Linux, bubblewrap and user namespaces.',
+          ),
+      );
+      return ok(`It fits the ${tools.size} tools.`);
+    }),
+  );
+  return { policy, sandbox };
+}
+
+function describeSandbox(confined: string, unconfined: string): Finding {
+  if (unconfined)
+    return warning(
+      `These run with all of the server's rights: ${unconfined}.`,
+      'Remove `unsandboxed: true`.',
+    );
+  return confined ? ok(`It ran a command for ${confined}.`) : skipped('No tool runs commands.');
+}
+
+/** Whoever reads the secret can forge a review link, and whoever writes the tools or the policy needs no approval. */
+export function examinePermissions({ dir, dataDir, envFile, toolsFile, policyFile }: Settings): Finding {
+  const having = (bits: number, ...paths: string[]): string[] =>
+    paths
+      .filter((path) => (statSync(path, { throwIfNoEntry: false })?.mode ?? 0) & bits)
+      .map((path) => relative(dir, path) || '.');
+  const faults = [
+    { can: 'read', paths: [...having(0o007, envFile), ...having(0o077, dataDir)], mend: 'go-rwx' },
+    { can: 'change', paths: having(0o002, dir, toolsFile, policyFile), mend: 'o-w' },
+  ].filter(({ paths }) => paths.length > 0);
+  if (faults.length === 0)
+    return ok('Other users can neither read the secrets nor change the tools or the policy.');
+  return failed(
+    faults.map(({ can, paths }) => `Other users can ${can} ${paths.join(', ')}.`).join(' '),
+    `In ${dir}, run: ${faults.map(({ mend, paths }) => `chmod ${mend} ${paths.join(' ')}`).join(' && ')}`,
+  );
+}
+
+export function examineDisk({ dir, databaseUrl, temporal }: Settings): Finding {
+  if (databaseUrl && temporal) return skipped('No data is kept on it.');
+  const { bavail, bsize } = statfsSync(dir);
+  const freeMb = Math.floor((bavail * bsize) / 1e6);
+  return freeMb < LEAST_FREE_MB
+    ? warning(`Only ${freeMb} MB are free.`, 'Make room: on a full disk, every request is refused.')
+    : ok(`${freeMb} MB are free.`);
+}

@@ -5,11 +5,13 @@ import type { Trail } from '../gate/seal.ts';
 import { Vault } from '../gate/vault.ts';
 import { readMeta } from '../store/meta.ts';
 import type { Store } from '../store/store.ts';
-import { loadPolicy, openDeploymentStore, openGate } from './deployment.ts';
+import { isInUse } from '../store/upkeep.ts';
+import { loadPolicy, openGate, prepareDataDir } from './deployment.ts';
+import { lockFolder } from './folder-lock.ts';
 import { createLog } from './log.ts';
-import { credentialsIn, secretsFor } from './secrets.ts';
+import { withStore, withTools } from './one-off.ts';
+import { secretsFor } from './secrets.ts';
 import type { Settings } from './settings.ts';
-import { closeTools, loadTools } from './toolbox.ts';
 
 export function embeddedStoreFile({ dataDir }: Settings): string {
   return join(dataDir, 'holdpoint.db');
@@ -30,26 +32,38 @@ export function withTrail<T>(settings: Settings, work: (trail: Trail) => Promise
     `The deployment in ${settings.dir} has not served yet, so its store holds nothing to work on.`,
   );
   if (!settings.databaseUrl && !existsSync(embeddedStoreFile(settings))) return Promise.reject(unused);
-  return using(openDeploymentStore(settings), async (store) => {
+  return withStore(settings, async (store) => {
     const deploymentId = await readMeta(store.db, 'deployment_id');
     if (!deploymentId) throw unused;
     return work({ store, deploymentId, vault: await Vault.unlock(store.db, secretsFor(settings)) });
   });
 }
 
-/** A gate that serves nobody and wakes nothing. */
-export async function withGateOn<T>(
+/** Opens the store for work that must not meet a server, in this folder or on this database. */
+export async function alone<T>(settings: Settings, work: (store: Store) => Promise<T>): Promise<T> {
+  if (!settings.databaseUrl) prepareDataDir(settings);
+  const release = existsSync(settings.dataDir) ? lockFolder(settings.dataDir) : undefined;
+  try {
+    return await withStore(settings, async (store) => {
+      if (store.dialect === 'postgres' && (await isInUse(store)))
+        throw new Error(
+          'Another Holdpoint process is using this database. Stop every server and worker first.',
+        );
+      return work(store);
+    });
+  } finally {
+    release?.();
+  }
+}
+
+/** A gate that serves nobody and wakes nothing, under the policy in the folder. */
+export function withGateOn<T>(
   settings: Settings,
   store: Store,
   work: (gate: Gate) => Promise<T>,
 ): Promise<T> {
-  const tools = await loadTools(settings.toolsFile);
-  try {
-    const log = createLog('warn', credentialsIn(process.env));
-    return await work(
-      await openGate(settings, { store, tools, policy: await loadPolicy(settings, tools), log }),
-    );
-  } finally {
-    await closeTools(tools);
-  }
+  return withTools(settings, async (tools) => {
+    const policy = await loadPolicy(settings, tools);
+    return work(await openGate(settings, { store, tools, policy, log: createLog('error', []) }));
+  });
 }

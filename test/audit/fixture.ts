@@ -1,0 +1,111 @@
+import { Writable } from 'node:stream';
+import { decide } from '../../src/gate/decide.ts';
+import { recordSending } from '../../src/gate/deliveries.ts';
+import type { TrailFilter } from '../../src/gate/export.ts';
+import { submit } from '../../src/gate/submit.ts';
+import { defineTool, z } from '../../src/index.ts';
+import { exportTrail, type Format } from '../../src/runtime/audit.ts';
+import { queuedDeliveryIds } from '../../src/store/deliveries.ts';
+import { openTestGate } from '../support/gate.ts';
+
+const POLICY = `
+people:
+  lead1: { email: lead1@example.com }
+  lead2: { email: lead2@example.com }
+agents:
+  bot: { tools: [refund, lookup] }
+totals:
+  day: { tool: refund, sum: args.amount, window: 24h }
+rules:
+  - { name: lookups, tool: lookup, then: allow }
+  - { name: over the limit, tool: refund, when: totals.day > 1000, then: deny }
+  - { name: refunds, tool: refund, then: review, editable: { amount: decrease }, stages: [{ from: [lead1, lead2] }] }
+`;
+
+const tools = [
+  defineTool({
+    name: 'refund',
+    description: 'Refund an order.',
+    effect: 'irreversible',
+    input: z.object({
+      order: z.string(),
+      amount: z.int(),
+      card: z.string().meta({ secret: true }).optional(),
+    }),
+    summary: ({ order }) => order,
+    subject: ({ order }) => order,
+    facts: {
+      schema: z.object({ customer: z.string() }),
+      load: ({ order }) => ({ customer: `customer of ${order}` }),
+    },
+    run: ({ order, card }) => ({ receipt: `receipt for ${order}`, card }),
+  }),
+  defineTool({
+    name: 'lookup',
+    description: 'Look up.',
+    effect: 'read',
+    input: z.object({}),
+    run: () => 'found',
+  }),
+];
+
+export type Shop = Awaited<ReturnType<typeof openShop>>;
+
+export async function openShop(databaseUrl?: string) {
+  const test = await openTestGate({ tools, policy: POLICY, databaseUrl });
+  const { gate } = test;
+  const ask = async (order: string, more = {}) => {
+    const request = {
+      tool: 'refund',
+      args: { order, amount: 50, ...more },
+      reason: `reason for ${order}`,
+      context: { order },
+    };
+    return (await submit(gate, test.agent('bot'), request, Buffer.from(order).toString('hex').slice(0, 100)))
+      .call;
+  };
+  async function exported(filter: TrailFilter = {}, format: Format = 'jsonl') {
+    let text = '';
+    const output = new Writable({
+      write(chunk, _encoding, done) {
+        text += chunk;
+        done();
+      },
+    });
+    await exportTrail(gate, filter, format, output);
+    return text;
+  }
+  return {
+    ...test,
+    ask,
+    exported,
+    records: async (filter?: TrailFilter) =>
+      (await exported(filter))
+        .split('\n')
+        .filter(Boolean)
+        .map((line) => JSON.parse(line)),
+    lookup: () => submit(gate, test.agent('bot'), { tool: 'lookup', args: {} }),
+    /** Asked for, edited and approved, and run. */
+    async refund(order: string, { person = 'lead1', ...more } = {}) {
+      const { id } = await ask(order, more);
+      await decide(gate, test.person(person), id, {
+        verdict: 'approve',
+        revision: 1,
+        comment: `comment on ${order}`,
+        args: { amount: 40 },
+      });
+      const call = await test.drive(id);
+      for (const deliveryId of await queuedDeliveryIds(gate.store.db, id))
+        await recordSending(gate, id, deliveryId, {
+          status: 'failed',
+          error: `bounce of ${order}`,
+          permanent: true,
+        });
+      return call;
+    },
+  };
+}
+
+export async function* streamOf<T>(items: T[]) {
+  yield* items;
+}

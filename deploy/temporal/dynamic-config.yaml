@@ -1,0 +1,3 @@
+# The length of an id column in Temporal's PostgreSQL schema.
+limit.maxIDLength:
+  - value: 255

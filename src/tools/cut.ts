@@ -5,6 +5,8 @@ export const CUT = '…[cut]';
 
 const LONGEST_WORD = 512;
 const DEEPEST = 64;
+/** A value takes longer to look at than a character does. */
+const VALUE_COST = 6;
 const CUT_BYTES = sizeOf(CUT);
 
 /** Ends a text that goes on. Its last word goes too, since half of a token is no longer recognised as one. */
@@ -25,7 +27,7 @@ export function boundedJson(value: unknown, bytes: number): { json: Json; cut: b
   }
   const text = JSON.stringify(value, function (this: unknown, key, part: unknown) {
     if (room < 0) return cutTo(undefined);
-    room -= (Array.isArray(this) ? 0 : key.length) + 2;
+    room -= (Array.isArray(this) ? 0 : key.length) + VALUE_COST;
     if (typeof part === 'bigint') return String(part);
     if (typeof part === 'string') {
       room -= Math.min(part.length, bytes);
@@ -34,7 +36,9 @@ export function boundedJson(value: unknown, bytes: number): { json: Json; cut: b
     if (typeof part !== 'object' || part === null) return part;
     const depth = (depths.get(this) ?? 0) + 1;
     if (depth > DEEPEST) return cutTo(CUT);
-    const kept = Array.isArray(part) && part.length > room / 2 ? cutTo(part.slice(0, room / 2)) : part;
+    room -= VALUE_COST;
+    const most = Math.max(0, room / VALUE_COST);
+    const kept = Array.isArray(part) && part.length > most ? cutTo(part.slice(0, most)) : part;
     depths.set(kept, depth);
     return kept;
   });

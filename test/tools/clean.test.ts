@@ -69,6 +69,7 @@ describe('a token that nobody declared', () => {
     ['a database URL', `postgres://app:${filler(16)}@db.example.com/shop`],
     ['a JSON web token', `eyJ${filler(20)}.eyJ${filler(30)}.${filler(43)}`],
     ['a Holdpoint key', `hp_${'a1'.repeat(6)}_${'b2'.repeat(24)}`],
+    ['a review link', `/review/call_${filler(26)}.bGVhZDE.${filler(43)}`],
     ['a private key', pem.trim()],
   ])('is masked: %s', async (_kind, token) => {
     expect(await cleaned({ lines: ['fine', `(\n${token}\n)`] })).toEqual({

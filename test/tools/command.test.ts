@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, readFileSync, statSync, symlinkSync } from 'node:fs';
@@ -211,6 +211,22 @@ describeNeeding('bubblewrap', 'a sandboxed command', () => {
     const mark = randomUUID();
     const script = `setsid sh -c 'touch began; sleep 100; : ${mark}' & until [ -e began ]; do sleep 0.05; done`;
     expect((await sh(script)).status).toBe('succeeded');
+    await eventually(() => !isRunning(mark), 20_000);
+  });
+
+  test('does not outlive a server that is killed', async () => {
+    const { dir, at } = makeSite();
+    const mark = randomUUID();
+    const script = `
+      import { commandTool, z } from 'holdpoint';
+      const argv = () => ['sh', '-c', 'touch began; sleep 100; : ${mark}'];
+      const tool = commandTool({ name: 'wait', description: 'Waits.', effect: 'read', input: z.object({}), argv, workspace: 'workspace' });
+      await tool.open({ dir: ${JSON.stringify(dir)}, protectedPaths: [] });
+      await tool.run({}, { signal: new AbortController().signal });`;
+    const server = spawn(process.execPath, ['--input-type=module', '-e', script]);
+    onTestFinished(() => void server.kill('SIGKILL'));
+    await eventually(() => existsSync(at('workspace/began')));
+    server.kill('SIGKILL');
     await eventually(() => !isRunning(mark), 20_000);
   });
 

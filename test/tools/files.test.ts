@@ -109,6 +109,14 @@ describe('writing', () => {
     expect(readdirSync(at('workspace/docs'))).toEqual(['notes.txt']);
   });
 
+  test("masks the old file's keys in the diff, and nothing that the agent adds", async () => {
+    const { call, write } = await openFiles();
+    const key = (body: string) => `-----BEGIN PRIVATE KEY-----\n${body}\n-----END PRIVATE KEY-----\n`;
+    write('workspace/key.pem', key(`MI${'old'.repeat(40)}`));
+    const { facts } = await call('write_file', { path: 'key.pem', content: key(`MI${'new'.repeat(40)}`) });
+    expect(facts?.diff).toContain(`\n-[secret]\n+MI${'new'.repeat(40)}\n`);
+  });
+
   test('creates missing folders, and replaces a file that no diff can show', async () => {
     const { call, text, write } = await openFiles();
     expect(await call('write_file', { path: 'a/b/c.txt', content: 'é' })).toMatchObject({

@@ -6,11 +6,9 @@ import { z } from 'zod';
 import { LIMITS } from '../../contract/limits.ts';
 import { fit } from '../cut.ts';
 import { ToolError } from '../signals.ts';
-import { maskTokens } from '../tokens.ts';
+import { diffOf } from './diff.ts';
 import { readText } from './read.ts';
 import { type Root, unless } from './root.ts';
-
-const LONGEST_DIFF_MS = 500;
 
 export const writeFactsSchema = z.object({
   path: z.string(),
@@ -31,8 +29,9 @@ interface Present {
 
 export async function factsOfWrite(root: Root, path: string, content: string): Promise<WriteFacts> {
   const present = await presentAt(root, path);
-  const diff = fit(await diffOf(path, present, content), LIMITS.factsBytes / 2);
-  return { path, exists: present !== undefined, sha256: present?.sha256 ?? '', diff: await maskTokens(diff) };
+  const before = present && { bytes: present.stats.size, text: present.text };
+  const diff = fit(await diffOf(path, before, content), LIMITS.factsBytes / 2);
+  return { path, exists: present !== undefined, sha256: present?.sha256 ?? '', diff };
 }
 
 /** Replaces the file that was shown, or nothing. Repeating it does no more than doing it once. */
@@ -61,23 +60,6 @@ function presentAt(root: Root, path: string): Promise<Present | undefined> {
       return { stats, sha256: hash.digest('hex'), text: read?.cut ? undefined : read?.text };
     })
     .catch(unless('ENOENT'));
-}
-
-async function diffOf(path: string, present: Present | undefined, content: string): Promise<string> {
-  const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import('diff');
-  const before = present ? present.text : '';
-  const from = present ? path : '/dev/null';
-  const options = { context: 3, timeout: LONGEST_DIFF_MS, headerOptions: FILE_HEADERS_ONLY };
-  const patch =
-    before !== undefined && createTwoFilesPatch(from, path, before, content, undefined, undefined, options);
-  if (patch) return patch;
-  const added = content.split('\n').map((line) => `+${line}`);
-  return [
-    `--- ${from}`,
-    `+++ ${path}`,
-    `@@ all ${present?.stats.size ?? 0} bytes are replaced @@`,
-    ...added,
-  ].join('\n');
 }
 
 /** A reader sees the old file or the new one, never part of either, also after a power cut. */

@@ -3,6 +3,7 @@ import { verdictSchema } from '../contract/call.ts';
 import { Refusal } from '../contract/errors.ts';
 import { decide } from '../gate/decide.ts';
 import type { Gate } from '../gate/gate.ts';
+import { type Preview, previewEdit } from '../gate/preview.ts';
 import { type PersonPrincipal, reachableCall } from '../gate/principal.ts';
 import { digest } from './digest.ts';
 import { parseEdits } from './editors.ts';
@@ -20,6 +21,7 @@ export interface Unfinished {
   /** By field, for the fields that they changed. */
   typed: ReadonlyMap<string, string>;
   refusal?: Refusal;
+  preview?: Preview & { digest: string };
 }
 
 /** Acts on the decision form. Resolves to nothing once the decision is recorded. */
@@ -35,6 +37,11 @@ export async function submitDecision(
     const request = readFields(decisionForm, fields);
     const edits = request.verdict === 'approve' && typed.size > 0;
     const args = edits ? parseEdits(await reachableCall(gate, principal, callId), typed) : undefined;
+    // An edit is shown back before it counts: 400 typed for 400.00 USD reads as 4.00 USD.
+    if (args && fields.previewed !== digest(args)) {
+      const preview = await previewEdit(gate, principal, callId, { revision: request.revision, args });
+      if (preview) return { comment: fields.comment, typed, preview: { ...preview, digest: digest(args) } };
+    }
     await decide(gate, principal, callId, { ...request, args });
     return undefined;
   } catch (error) {

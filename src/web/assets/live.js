@@ -23,7 +23,7 @@ export function followChanges(afterSwap) {
 
   async function hear({ data }) {
     if (data === version) return;
-    const response = await fetch(page, { headers: { 'x-live': '1' } });
+    const response = await fetch(page);
     if (!response.ok) return;
     fresh = new DOMParser().parseFromString(await response.text(), 'text/html');
     version = fresh.body.dataset.version;

@@ -1,13 +1,16 @@
 import type { VNode } from 'preact';
 import { isPending } from '../../core/call.ts';
+import { valueText } from '../../core/card.ts';
 import { hasApproved } from '../../core/review.ts';
+import { visibleLine } from '../../core/visible.ts';
 import type { Dossier } from '../../gate/dossier.ts';
 import type { Unfinished } from '../decision.ts';
 import { digest } from '../digest.ts';
 import { type Editor, editorsOf } from '../editors.ts';
+import { Changes } from './fields.tsx';
 import { Form, NoDefaultButton, NoteField } from './form.tsx';
 import { Icon } from './icon.tsx';
-import { Notice } from './marks.tsx';
+import { Escaped, Notice } from './marks.tsx';
 import { countOpen } from './neighbours.tsx';
 
 interface Props {
@@ -60,6 +63,7 @@ export function DecisionForm({ dossier, me, path, csrf, unfinished }: Props): VN
           </div>
         </details>
       )}
+      {unfinished?.preview && <EditPreview preview={unfinished.preview} />}
       <NoteField label="Note for the agent" hint="optional" value={unfinished?.comment} />
       <div class="buttons">
         <button type="submit" name="verdict" value="reject" class="button danger">
@@ -67,7 +71,7 @@ export function DecisionForm({ dossier, me, path, csrf, unfinished }: Props): VN
         </button>
         {!obstacle && (
           <button type="submit" name="verdict" value="approve" class="button approve" data-key="a">
-            <Icon name="check" /> Approve
+            <Icon name="check" /> {unfinished?.preview ? 'Approve as edited' : 'Approve'}
           </button>
         )}
       </div>
@@ -101,6 +105,31 @@ function EditorField({
       ) : (
         <textarea {...input} rows={Math.min(12, text.split('\n').length + Math.floor(text.length / 40))} />
       )}
+    </div>
+  );
+}
+
+function EditPreview({
+  preview: { summary, changes, digest },
+}: Required<Pick<Unfinished, 'preview'>>): VNode {
+  return (
+    <div class="preview" role="status">
+      <input type="hidden" name="previewed" value={digest} />
+      <p class="muted">Not approved yet. With your edit it reads:</p>
+      {summary && (
+        <p>
+          <strong>
+            <Escaped text={visibleLine(summary)} />
+          </strong>
+        </p>
+      )}
+      <Changes
+        changes={changes.map(({ field, before, after }) => ({
+          field: visibleLine(field),
+          before: valueText(before),
+          after: valueText(after),
+        }))}
+      />
     </div>
   );
 }

@@ -10,7 +10,7 @@ export interface Live {
   version: string;
 }
 
-const STYLES = ['base.css', 'controls.css', 'frame.css', 'call.css'];
+const STYLES = ['base.css', 'controls.css', 'frame.css', 'call.css', 'inbox.css', 'overview.css'];
 
 export function Document({
   title,

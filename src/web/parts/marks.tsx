@@ -98,3 +98,29 @@ export function Panel({
     </section>
   );
 }
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function Empty({
+  icon,
+  tone = 'plain',
+  title,
+  children,
+}: {
+  icon: IconName;
+  tone?: Tone;
+  title: string;
+  children: ComponentChildren;
+}): VNode {
+  return (
+    <div class={`panel empty ${tone}`}>
+      <span class="emblem">
+        <Icon name={icon} />
+      </span>
+      <h2>{title}</h2>
+      <p class="muted">{children}</p>
+    </div>
+  );
+}

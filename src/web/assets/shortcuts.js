@@ -1,0 +1,44 @@
+const SETTING = 'holdpoint.shortcuts';
+
+const currentRow = () => document.activeElement.closest('[data-row]');
+
+function move(step) {
+  const rows = [...document.querySelectorAll('[data-row]')];
+  const row = rows[Math.max(0, rows.indexOf(currentRow()) + step)];
+  row?.querySelector('[data-open]').focus();
+  row?.scrollIntoView({ block: 'nearest' });
+}
+
+/** No single key decides anything: a button that submits is only given the focus. */
+function press(key) {
+  const marked = [...document.querySelectorAll('[data-key]')].find(
+    (it) => it.dataset.key === key && it.offsetParent,
+  );
+  const target = marked ?? (key === 'a' ? currentRow()?.querySelector('[name=only]') : undefined);
+  target?.focus();
+  if (target?.matches('a, summary, [type=button]')) target.click();
+}
+
+const ACTIONS = {
+  j: () => move(1),
+  k: () => move(-1),
+  x: () => currentRow()?.querySelector('[type=checkbox]')?.click(),
+  ...Object.fromEntries([...'arenwh?'].map((key) => [key, () => press(key)])),
+};
+
+export function listenForShortcuts() {
+  const dialog = document.getElementById('shortcuts');
+  if (!dialog) return;
+  const wanted = document.getElementById('use-shortcuts');
+  wanted.checked = localStorage.getItem(SETTING) !== 'off';
+  wanted.addEventListener('change', () => localStorage.setItem(SETTING, wanted.checked ? 'on' : 'off'));
+  document.getElementById('show-shortcuts').addEventListener('click', () => dialog.showModal());
+
+  document.addEventListener('keydown', (event) => {
+    const { key, target, ctrlKey, metaKey, altKey } = event;
+    const typing = target.matches('textarea, select, input:not([type=checkbox])');
+    if (typing || ctrlKey || metaKey || altKey || dialog.open || !wanted.checked || !ACTIONS[key]) return;
+    event.preventDefault();
+    ACTIONS[key]();
+  });
+}

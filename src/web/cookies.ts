@@ -1,0 +1,60 @@
+import type { CookieSerializeOptions } from '@fastify/cookie';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { MINUTE, SECOND } from '../contract/duration.ts';
+import { SESSION_MS } from '../gate/sessions.ts';
+import type { Vault } from '../gate/vault.ts';
+import type { Site } from './site.tsx';
+
+interface Values {
+  session: string;
+  /** One sentence about what a form just did, for the page that follows it. */
+  receipt: string;
+  /** A sign-in that has gone to the identity provider. */
+  oidc: { state: string; nonce: string; verifier: string; destination: string };
+}
+
+const LIFETIMES: Record<keyof Values, number> = { session: SESSION_MS, receipt: MINUTE, oidc: 10 * MINUTE };
+
+/** Every cookie is sealed with its expiry, so that neither can be read or made up. */
+export class Cookies {
+  readonly #vault: Vault;
+  readonly #prefix: string;
+  readonly #options: CookieSerializeOptions;
+
+  constructor(site: Site, vault: Vault) {
+    const path = site.href('') || '/';
+    this.#vault = vault;
+    this.#prefix = `${site.secure ? (path === '/' ? '__Host-' : '__Secure-') : ''}holdpoint_`;
+    // Lax, since people arrive by links in mail and by their identity provider's redirect.
+    this.#options = { path, httpOnly: true, secure: site.secure, sameSite: 'lax' };
+  }
+
+  set<Name extends keyof Values>(reply: FastifyReply, name: Name, value: Values[Name]): void {
+    const sealed = this.#vault.seal(
+      `${name} cookie`,
+      JSON.stringify({ value, until: Date.now() + LIFETIMES[name] }),
+    );
+    reply.setCookie(this.#prefix + name, sealed, { ...this.#options, maxAge: LIFETIMES[name] / SECOND });
+  }
+
+  has(request: FastifyRequest, name: keyof Values): boolean {
+    return Boolean(request.cookies[this.#prefix + name]);
+  }
+
+  get<Name extends keyof Values>(request: FastifyRequest, name: Name): Values[Name] | undefined {
+    try {
+      const { value, until } = JSON.parse(
+        this.#vault.open(`${name} cookie`, request.cookies[this.#prefix + name] ?? ''),
+      );
+      return Date.now() < until ? value : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** Reads a cookie that is good for one request. */
+  take<Name extends keyof Values>(reply: FastifyReply, name: Name): Values[Name] | undefined {
+    if (this.has(reply.request, name)) reply.clearCookie(this.#prefix + name, this.#options);
+    return this.get(reply.request, name);
+  }
+}

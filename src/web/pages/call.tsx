@@ -1,0 +1,156 @@
+import type { VNode } from 'preact';
+import type { DeliveryView } from '../../contract/call.ts';
+import { cardOf } from '../../core/card.ts';
+import { visibleLine } from '../../core/visible.ts';
+import type { Dossier } from '../../gate/dossier.ts';
+import type { Unfinished } from '../decision.ts';
+import { digest } from '../digest.ts';
+import type { Frame } from '../frame.ts';
+import { CallLayout } from '../parts/call-layout.tsx';
+import { DecisionForm } from '../parts/decision-form.tsx';
+import { Form, NoteField } from '../parts/form.tsx';
+import { Icon } from '../parts/icon.tsx';
+import { counted, Escaped, Panel, type Tone } from '../parts/marks.tsx';
+import { Neighbours } from '../parts/neighbours.tsx';
+import { Shell } from '../parts/shell.tsx';
+import { Timeline, type TimelineEvent } from '../parts/timeline.tsx';
+import { useSite } from '../site.tsx';
+
+interface Props {
+  frame: Frame;
+  dossier: Dossier;
+  events: TimelineEvent[];
+  unfinished?: Unfinished;
+}
+
+export function CallPage({ frame, dossier, events, unfinished }: Props): VNode {
+  const site = useSite();
+  const { call, deliveries, neighbours, mayCancel, maySettle } = dossier;
+  const { csrf, principal, queue } = frame;
+  const card = cardOf(call);
+  const path = `/inbox/calls/${call.id}`;
+  const place = queue.calls.findIndex(({ id }) => id === call.id);
+  const next = queue.calls[(place + 1) % queue.calls.length];
+  const actions = (
+    <>
+      <DecisionForm
+        dossier={dossier}
+        me={principal.person.name}
+        path={path}
+        csrf={csrf}
+        unfinished={unfinished}
+      />
+      {maySettle && <SettleForm path={`${path}/settle`} csrf={csrf} />}
+      {mayCancel && <CancelForm path={`${path}/cancel`} csrf={csrf} />}
+    </>
+  );
+  return (
+    <Shell
+      frame={frame}
+      title={card.title}
+      section={place < 0 ? '/inbox/calls' : '/inbox'}
+      live={{ page: path, stream: `${path}/live`, version: digest(dossier) }}
+    >
+      <div class="crumbs">
+        <span class="muted">
+          <code>{call.id}</code>
+          {call.runId && (
+            <>
+              {' '}
+              in run{' '}
+              <a href={site.href('/inbox/calls', { runId: call.runId })}>
+                <code>
+                  <Escaped text={visibleLine(call.runId)} />
+                </code>
+              </a>
+            </>
+          )}
+        </span>
+        {next && next.id !== call.id && (
+          <a class="button small" href={site.href(`/inbox/calls/${next.id}`)} data-key="n">
+            Next waiting <Icon name="arrow" />
+          </a>
+        )}
+      </div>
+      <CallLayout card={card} dossier={dossier} refusal={unfinished?.refusal} actions={actions}>
+        <Neighbours subject={card.subject} calls={neighbours} linked />
+        <Timeline events={events} />
+        {deliveries.length > 0 && <Deliveries deliveries={deliveries} />}
+      </CallLayout>
+    </Shell>
+  );
+}
+
+function SettleForm({ path, csrf }: { path: string; csrf: string }): VNode {
+  return (
+    <Form path={path} csrf={csrf} class="panel padded stack">
+      <div>
+        <h2>Settle this call</h2>
+        <p class="muted">
+          Look in the system that it acts on, then record what you found. Nothing is run again.
+        </p>
+      </div>
+      <NoteField label="What you found" hint="optional" />
+      <div class="buttons">
+        <button type="submit" name="status" value="failed" class="button">
+          It did not happen
+        </button>
+        <button type="submit" name="status" value="succeeded" class="button">
+          It happened
+        </button>
+      </div>
+    </Form>
+  );
+}
+
+function CancelForm({ path, csrf }: { path: string; csrf: string }): VNode {
+  return (
+    <details class="panel padded">
+      <summary>
+        <Icon name="stop" /> Cancel this call
+      </summary>
+      <Form path={path} csrf={csrf} class="stack">
+        <NoteField label="Why" hint="optional" />
+        <button type="submit" class="button danger">
+          Cancel it
+        </button>
+      </Form>
+    </details>
+  );
+}
+
+const DELIVERY_TONES: Record<DeliveryView['status'], Tone> = {
+  queued: 'wait',
+  sent: 'good',
+  failed: 'bad',
+  skipped: 'plain',
+};
+
+function Deliveries({ deliveries }: { deliveries: DeliveryView[] }): VNode {
+  return (
+    <Panel title="Deliveries" icon="mail">
+      <ul class="lines">
+        {deliveries.map(({ channel, kind, to, status, attempts, error }) => (
+          <li>
+            <div class="grow">
+              <p class="origin">
+                <span>
+                  {channel} to {to}
+                </span>
+                <span class="muted">{kind}</span>
+              </p>
+              {error && (
+                <p class="muted">
+                  After {counted(attempts, 'attempt')}: {visibleLine(error)}
+                </p>
+              )}
+            </div>
+            <span class={`badge ${DELIVERY_TONES[status]}`}>
+              {status === 'queued' && error ? 'retrying' : status}
+            </span>
+          </li>
+        ))}
+      </ul>
+    </Panel>
+  );
+}

@@ -1,0 +1,105 @@
+import type { VNode } from 'preact';
+import type { Call } from '../../core/call.ts';
+import { type Card, cardOf, type Field } from '../../core/card.ts';
+import { shorten } from '../../core/visible.ts';
+import { useSite } from '../site.tsx';
+import { Icon } from './icon.tsx';
+import { EffectBadge, Escaped } from './marks.tsx';
+import { TimeLeft } from './time.tsx';
+
+const ROOM = { title: 200, values: 400 };
+
+/** What keeps a call from being decided in the list: there, all of it has to be in sight. */
+function reasonToOpen({ title, args, facts, revision }: Card): string | undefined {
+  const values = [...args, ...facts].map(({ name, text }) => name + text).join('');
+  if (revision > 1) return 'It has changed since it was first asked. Open it to see how.';
+  if (title.length > ROOM.title || values.length > ROOM.values || values.includes('\n'))
+    return 'It is too long to show here. Open it to see all of it.';
+  return undefined;
+}
+
+export function QueueRow({ call }: { call: Call }): VNode {
+  const card = cardOf(call);
+  const href = useSite().href(`/inbox/calls/${call.id}`);
+  const shown = `${call.id}.${call.revision}`;
+  const title = shorten(card.title, ROOM.title);
+  const reason = reasonToOpen(card);
+  const stage = card.stages.findIndex(({ state }) => state === 'current');
+  const approvers = card.stages.flatMap(({ approvedBy }) => approvedBy);
+  return (
+    <li data-row>
+      <div class="pick">
+        {!reason && <input type="checkbox" name="call" value={shown} aria-label={`Select: ${title}`} />}
+      </div>
+      <div class="about">
+        <p class="title">
+          <a href={href} data-open>
+            <Escaped text={title} />
+          </a>{' '}
+          {call.effect === 'irreversible' && <EffectBadge effect={call.effect} />}
+        </p>
+        <p class="muted origin">
+          <span>
+            {card.agent}
+            {card.user && (
+              <>
+                {' '}
+                for <Escaped text={card.user} />
+              </>
+            )}
+            {card.tenant !== 'default' && ` in ${card.tenant}`}
+          </span>
+          <span>{card.rule}</span>
+          {card.stages.length > 1 && (
+            <span>
+              stage {stage + 1} of {card.stages.length}
+            </span>
+          )}
+          {approvers.length > 0 && <span>approved by {approvers.join(', ')}</span>}
+        </p>
+        {reason ? (
+          <p class="muted reason">
+            <Icon name={card.revision > 1 ? 'edit' : 'info'} /> {reason}
+          </p>
+        ) : (
+          <div class="glance">
+            <Values label="Runs" fields={[{ name: '', text: card.tool }, ...card.args]} />
+            {card.facts.length > 0 && <Values label="Facts" fields={card.facts} />}
+          </div>
+        )}
+      </div>
+      <div class="act">
+        <TimeLeft until={call.expiresAt ?? 0} />
+        {reason ? (
+          <a class="button small" href={href}>
+            Review <Icon name="arrow" />
+          </a>
+        ) : (
+          <button type="submit" name="only" value={shown} class="button small">
+            <Icon name="check" /> Approve
+          </button>
+        )}
+      </div>
+    </li>
+  );
+}
+
+function Values({ label, fields }: { label: string; fields: Pick<Field, 'name' | 'text'>[] }): VNode {
+  return (
+    <>
+      <span class="muted">{label}</span>
+      <p>
+        {fields.map(({ name, text }) => (
+          <code>
+            {name && (
+              <span class="muted">
+                <Escaped text={name} />{' '}
+              </span>
+            )}
+            <Escaped text={text} />
+          </code>
+        ))}
+      </p>
+    </>
+  );
+}

@@ -1,0 +1,120 @@
+import type { VNode } from 'preact';
+import type { EndedStatus } from '../../contract/call.ts';
+import { PROBLEMS } from '../../contract/errors.ts';
+import type { Authentication } from '../../core/call.ts';
+import type { CallEvent } from '../../core/events.ts';
+import { visibleLine } from '../../core/visible.ts';
+import { namesText } from './approval.tsx';
+import { Escaped, Panel, STATUSES, type Tone } from './marks.tsx';
+import { Time } from './time.tsx';
+
+export type TimelineEvent = CallEvent & { at: string };
+
+/** What happened, in its colour, and what someone said of it. */
+type Entry = [text: string, tone?: Tone, said?: string];
+
+const PROOFS: Record<Authentication, string> = {
+  link: 'with a review link',
+  email: 'signed in by email',
+  oidc: 'signed in by single sign-on',
+  slack: 'in Slack',
+  key: 'with a key',
+};
+
+export function Timeline({ events }: { events: TimelineEvent[] }): VNode {
+  return (
+    <Panel title="Timeline" icon="clock">
+      <ol class="timeline">
+        {events.map((event) => {
+          const [text, tone = 'plain', said] = entryOf(event) ?? [];
+          return (
+            text && (
+              <li class={tone}>
+                <div class="grow">
+                  <Escaped text={visibleLine(text)} />
+                  {said && (
+                    <p class="muted">
+                      <q>
+                        <Escaped text={visibleLine(said)} />
+                      </q>
+                    </p>
+                  )}
+                </div>
+                <Time at={event.at} brief />
+              </li>
+            )
+          );
+        })}
+      </ol>
+    </Panel>
+  );
+}
+
+/** An event's `detail` may have been erased. Deliveries have a panel of their own. */
+function entryOf(event: CallEvent): Entry | undefined {
+  switch (event.type) {
+    case 'call.submitted':
+      return [`${event.agent} asked`];
+    case 'call.repeated':
+      return ['The agent asked again, and was given this call'];
+    case 'call.allowed':
+      return [`The rule “${event.rule}” allowed it`, 'good'];
+    case 'review.opened':
+      return [`The rule “${event.rule}” held it for review`, 'wait'];
+    case 'stage.opened':
+      return [`Stage ${event.stage + 1} asked ${namesText(event.asked)}`];
+    case 'stage.reminded':
+      return [`Reminded ${namesText(event.asked)}`];
+    case 'stage.escalated':
+      return [`Escalated to ${namesText(event.asked) || 'nobody new'}`, 'wait'];
+    case 'stage.unreached':
+      return ['Nobody could be notified', 'bad'];
+    case 'stage.reached':
+      return ['A message got through'];
+    case 'decision.recorded': {
+      const [did, tone] =
+        event.verdict === 'approve' ? (['approved', 'good'] as const) : (['rejected', 'bad'] as const);
+      return [
+        `${event.person} ${did} revision ${event.revision}, ${PROOFS[event.authentication]}`,
+        tone,
+        event.detail?.comment,
+      ];
+    }
+    case 'decision.refused':
+      return [`${event.person} tried to ${event.verdict}, and was refused`, 'bad', PROBLEMS[event.code][1]];
+    case 'call.revised':
+      return [
+        `Revision ${event.revision}: ${event.person ? `${event.person} edited it` : `asked again (${event.cause})`}`,
+        'wait',
+      ];
+    case 'call.approved':
+      return ['Every stage has approved', 'good'];
+    case 'call.held':
+      return [`Held because ${event.because}`, 'wait'];
+    case 'attempt.started':
+      return [`Attempt ${event.attempt} started`, 'info'];
+    case 'attempt.detached':
+      return [`Attempt ${event.attempt} goes on in the outside system`, 'info'];
+    case 'attempt.failed':
+      return [
+        `Attempt ${event.attempt} ${event.ambiguous ? 'ended with no clear outcome' : 'failed'}`,
+        'bad',
+        event.detail?.error,
+      ];
+    case 'attempt.reported_late':
+      return [`Attempt ${event.attempt} reported late: ${event.outcome}`, 'odd'];
+    default: {
+      if (!('reason' in event)) return undefined;
+      const status = event.type.slice('call.'.length) as EndedStatus;
+      const { label, tone } = STATUSES[status];
+      if (event.reason === 'settled')
+        return [`${event.by} settled it as ${status}`, tone, event.detail?.note];
+      if (status === 'rejected') return [label, tone];
+      return [
+        `${event.reason === 'superseded' ? 'Superseded' : label}${event.by ? ` by ${event.by}` : ''}`,
+        tone,
+        event.detail?.note,
+      ];
+    }
+  }
+}

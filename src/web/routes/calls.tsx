@@ -1,0 +1,88 @@
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { settlementSchema } from '../../contract/requests.ts';
+import { cancel } from '../../gate/cancel.ts';
+import { dossierOf } from '../../gate/dossier.ts';
+import { listCalls } from '../../gate/list.ts';
+import { eventsFor } from '../../gate/read.ts';
+import { settle } from '../../gate/settle.ts';
+import { submitDecision, type Unfinished } from '../decision.ts';
+import type { Desk, Visitor } from '../desk.ts';
+import { digest } from '../digest.ts';
+import { noteField, readFields } from '../form.ts';
+import { frameOf } from '../frame.ts';
+import { filterOf, historyQuery } from '../history-query.ts';
+import type { Stream } from '../live.ts';
+import { CallPage } from '../pages/call.tsx';
+import { HistoryPage } from '../pages/history.tsx';
+
+const cancelForm = z.object({ comment: noteField });
+const settleForm = cancelForm.extend({ status: settlementSchema.shape.status });
+
+const idOf = ({ params }: FastifyRequest): string => (params as { id: string }).id;
+const pathOf = (request: FastifyRequest): string => `/inbox/calls/${idOf(request)}`;
+
+/** The history, and each call's page with its forms. */
+export function callRoutes(app: FastifyInstance, desk: Desk, stream: Stream): void {
+  const { gate, site } = desk;
+
+  async function show(
+    visitor: Visitor,
+    request: FastifyRequest,
+    reply: FastifyReply,
+    unfinished?: Unfinished,
+  ): Promise<FastifyReply> {
+    const dossier = await dossierOf(gate, visitor.principal, idOf(request));
+    const events = await eventsFor(gate, visitor.principal, idOf(request));
+    const frame = await frameOf(desk, visitor, reply);
+    reply.code(unfinished?.refusal?.toProblem().status ?? 200);
+    return site.show(
+      reply,
+      <CallPage frame={frame} dossier={dossier} events={events} unfinished={unfinished} />,
+    );
+  }
+
+  app.get(
+    '/inbox/calls',
+    desk.signedIn(async (visitor, request, reply) => {
+      const query = readFields(historyQuery, request.query);
+      const page = await listCalls(gate, visitor.principal, filterOf(query));
+      return site.show(
+        reply,
+        <HistoryPage frame={await frameOf(desk, visitor, reply)} query={query} page={page} />,
+      );
+    }),
+  );
+
+  app.get('/inbox/calls/:id', desk.signedIn(show));
+
+  app.post(
+    '/inbox/calls/:id',
+    desk.signedIn(async (visitor, request, reply) => {
+      const unfinished = await submitDecision(gate, visitor.principal, idOf(request), request.body);
+      return unfinished ? show(visitor, request, reply, unfinished) : site.redirect(reply, pathOf(request));
+    }),
+  );
+
+  app.post(
+    '/inbox/calls/:id/cancel',
+    desk.signedIn(async ({ principal }, request, reply) => {
+      await cancel(gate, principal, idOf(request), readFields(cancelForm, request.body).comment);
+      return site.redirect(reply, pathOf(request));
+    }),
+  );
+
+  app.post(
+    '/inbox/calls/:id/settle',
+    desk.signedIn(async ({ principal }, request, reply) => {
+      await settle(gate, principal, idOf(request), readFields(settleForm, request.body));
+      return site.redirect(reply, pathOf(request));
+    }),
+  );
+
+  app.get('/inbox/calls/:id/live', { exposeHeadRoute: false }, (request, reply) => {
+    const look = async (): Promise<string> =>
+      digest(await dossierOf(gate, (await desk.identify(request)).principal, idOf(request)));
+    return stream(reply, look, idOf(request));
+  });
+}

@@ -1,0 +1,60 @@
+import type { FastifyInstance } from 'fastify';
+import { z } from 'zod';
+import { MINUTE } from '../../contract/duration.ts';
+import { inspectSignInLink, LINK_MINUTES, requestSignInLink, signInByLink } from '../../gate/sign-in.ts';
+import { type Desk, destinationField } from '../desk.ts';
+import { deviceOf } from '../device.ts';
+import type { WebOptions } from '../door.ts';
+import { readFields } from '../form.ts';
+import { ConfirmSignInPage, LinkSentPage, SignInPage, signInQuery } from '../pages/sign-in.tsx';
+
+const requestForm = z.object({ email: z.string('Type your email address').max(320), next: destinationField });
+
+interface Linked {
+  Params: { token: string };
+}
+
+export function emailSignInRoutes(
+  app: FastifyInstance,
+  desk: Desk,
+  mail: WebOptions['mailSignInLink'],
+): void {
+  const { gate, site } = desk;
+
+  async function sendLink(email: string, destination: string): Promise<void> {
+    const issued = await requestSignInLink(gate, email, destination);
+    if (issued) await mail(issued.person, issued.link, LINK_MINUTES);
+  }
+
+  app.get('/sign-in', { config: { rateLimit: false } }, ({ query }, reply) =>
+    site.show(reply, <SignInPage method="email" {...readFields(signInQuery, query)} />),
+  );
+
+  app.post(
+    '/sign-in',
+    { config: { rateLimit: { max: 20, timeWindow: 10 * MINUTE } } },
+    async ({ body, log }, reply) => {
+      const { email, next } = readFields(requestForm, body);
+      // The answer goes first, so that neither its words nor its timing tell who is in the policy.
+      await site.redirect(reply, '/sign-in/sent');
+      await sendLink(email, next).catch((error) =>
+        log.error({ err: error }, 'a sign-in link could not be sent'),
+      );
+      return reply;
+    },
+  );
+
+  app.get('/sign-in/sent', { config: { rateLimit: false } }, (_request, reply) =>
+    site.show(reply, <LinkSentPage />),
+  );
+
+  app.get<Linked>('/sign-in/link/:token', async ({ params: { token } }, reply) => {
+    const { person } = await inspectSignInLink(gate, token);
+    return site.show(reply, <ConfirmSignInPage person={person} path={`/sign-in/link/${token}`} />);
+  });
+
+  app.post<Linked>('/sign-in/link/:token', async (request, reply) => {
+    const { sessionToken, destination } = await signInByLink(gate, request.params.token, deviceOf(request));
+    return desk.admit(reply, sessionToken, destination);
+  });
+}

@@ -6,6 +6,7 @@ import type { Person } from '../core/roster.ts';
 import { reviewLink } from '../gate/links.ts';
 import { operatorOf } from '../gate/operator.ts';
 import { eventsFor } from '../gate/read.ts';
+import { signInLink } from '../gate/sign-in.ts';
 import { untilInterrupted } from '../runtime/process.ts';
 import { temporalBinary } from '../runtime/temporal/binary.ts';
 import { ledger } from './shop.ts';
@@ -45,7 +46,7 @@ async function play({ gate, startAgent }: Stage, auto: boolean): Promise<void> {
 
   heading(auto ? 'Approving through that link' : 'Your turn: approve it, lower it or reject it');
   if (auto) await approve(link, waiting);
-  else openInbox(`${gate.publicUrl}/inbox`);
+  else openInbox(await signInLink(gate, approver));
   if (!call.ended) call = await follow(second, ({ ended }) => ended);
   say(`  The model is told: ${call.message}`);
   if (call.result) say(`  Result: ${JSON.stringify(call.result)}`);

@@ -5,7 +5,7 @@ import type { Holdpoint } from '../../src/client/index.ts';
 import type { Deployment } from '../support/deployment.ts';
 import { eventually } from '../support/eventually.ts';
 import { type Mailbox, startMailbox } from '../support/mailbox.ts';
-import { APPROVE, attemptsAt, decideByLink, policy, startShop } from './shop.ts';
+import { APPROVE, approveByLink, attemptsAt, policy, startShop } from './shop.ts';
 
 let [shop, mailbox, bot, lead] = [] as unknown as [Deployment, Mailbox, Holdpoint, Holdpoint];
 
@@ -27,7 +27,7 @@ test('after kill -9 while pending and just after a decision, the old link works 
   await shop.kill();
   await shop.start();
 
-  await decideByLink(link);
+  await approveByLink(link);
   expect([await result, await bot.wait(decided.id)]).toMatchObject([
     { id: pending.id, status: 'succeeded' },
     { status: 'succeeded' },
@@ -120,7 +120,7 @@ test('reminders and escalation come on time across kill -9 of the server alone, 
   await eventually(() =>
     mailbox.messages.some(({ subject }) => subject === 'Reminder: Refund 9.00 USD on escalated'),
   );
-  await decideByLink((await mailbox.next('fin1@example.com', id)).link);
+  await approveByLink((await mailbox.next('fin1@example.com', id)).link);
   expect((await bot.wait(id)).status).toBe('succeeded');
   const escalations = (await lead.events(id)).filter(({ type }) => type === 'stage.escalated');
   expect(escalations.map(({ at }) => Date.parse(at) - Date.parse(createdAt) >= 5000)).toEqual([true]);

@@ -7,7 +7,7 @@ import type { Deployment } from '../support/deployment.ts';
 import { eventually } from '../support/eventually.ts';
 import { type Mailbox, startMailbox } from '../support/mailbox.ts';
 import { type Received, type Receiver, startReceiver } from '../support/receiver.ts';
-import { APPROVE, attemptsAt, decideByLink, policy, startShop } from './shop.ts';
+import { APPROVE, approveByLink, attemptsAt, policy, startShop } from './shop.ts';
 
 const SECRET = `whsec_${randomBytes(32).toString('base64')}`;
 const eventOf = ({ body, headers }: Received) =>
@@ -59,7 +59,7 @@ test('each approver gets a message of their own, with a link of their own, which
   for (const part of [first.text, first.html])
     expect(part).toMatch(/UTC.*customer-1.*not verified.*It arrived broken/s);
   expect(first.link).not.toBe(second.link);
-  await decideByLink(second.link);
+  await approveByLink(second.link);
   expect(await bot.wait(id)).toMatchObject({
     status: 'succeeded',
     decisions: [{ person: 'lead2', channel: 'email' }],
@@ -142,7 +142,7 @@ test('a receiver that approves by a link, and sees the action through before it 
   await eventually(() => shop.log.includes('policy reloaded'));
   answer = async (request) => {
     const { call, links } = eventOf(request).data;
-    await decideByLink(links?.[0]?.url ?? '');
+    await approveByLink(links?.[0]?.url ?? '');
     await bot.wait(call.id);
   };
   const { id } = await ask('eager');

@@ -53,8 +53,12 @@ export function attemptsAt(deployment: Deployment, orderId: string) {
 }
 
 /** Posts the review page's form, as a browser would. */
-export function decideByLink(link: string, verdict = 'approve') {
-  return fetch(link, { method: 'POST', body: new URLSearchParams({ verdict, revision: '1' }) });
+export async function approveByLink(link: string) {
+  const reply = await fetch(link, {
+    method: 'POST',
+    body: new URLSearchParams({ verdict: 'approve', revision: '1' }),
+  });
+  if (!reply.ok) throw new Error(`The review page answered ${reply.status}.`);
 }
 
 export const APPROVE = { verdict: 'approve', revision: 1 } as const;

@@ -1,0 +1,69 @@
+import { Driver, type Latencies, type Notices, throughput } from './driver.ts';
+import type { Run } from './report.ts';
+import {
+  type System,
+  startBareRoute,
+  startDbos,
+  startEmptyWorkflow,
+  startHoldpoint,
+  startHoldpointOnPostgres,
+  startPlainTemporal,
+} from './systems.ts';
+
+/** Holdpoint beside what a team would otherwise use, and beside the floors of its own parts. One system runs at a time. */
+export async function peers({ quick, progress, record }: Run, notices: Notices): Promise<void> {
+  const [seconds, samples] = quick ? [4, 11] : [20, 41];
+
+  async function on<T>(
+    name: string,
+    start: (noticeUrl: string) => Promise<System>,
+    measure: (driver: Driver) => Promise<T>,
+  ): Promise<T> {
+    progress(name);
+    const system = await start(notices.url);
+    const driver = new Driver(system, notices);
+    return measure(driver).finally(() => driver.close().then(system.stop));
+  }
+
+  async function reviews(name: string, driver: Driver): Promise<Latencies & { perSecond: number }> {
+    const perSecond = await throughput(seconds, () => driver.review());
+    const latencies = await driver.latencies(samples);
+    record(`${name}: reviewed calls`, perSecond, '/s');
+    record(`${name}: decision to start of action`, latencies.toActionMs, 'ms');
+    record(`${name}: submission acknowledged`, latencies.submitMs, 'ms');
+    record(`${name}: decision acknowledged`, latencies.decideMs, 'ms');
+    return { ...latencies, perSecond };
+  }
+
+  const holdpoint = (name: string) => async (driver: Driver) => {
+    const reads = await throughput(seconds / 2, () => driver.read());
+    record(`${name}: allowed reads`, reads, '/s');
+    return { reads, ...(await reviews(name, driver)) };
+  };
+
+  const bare = await on('bare route', startBareRoute, async (driver) => ({
+    perSecond: await throughput(seconds / 2, () => driver.submit()),
+    ...(await driver.latencies(samples, { notified: false })),
+  }));
+  record('Bare route: inserts', bare.perSecond, '/s');
+  record('Bare route: acknowledged', bare.submitMs, 'ms');
+  const empty = await on('empty workflow', startEmptyWorkflow, (driver) =>
+    throughput(seconds / 2, async () => driver.result((await driver.submit()).id)),
+  );
+  record('Empty workflow on the embedded server', empty, '/s');
+
+  const plain = await on('plain Temporal', startPlainTemporal, (driver) => reviews('Plain Temporal', driver));
+  const dbos = await on('DBOS', startDbos, (driver) => reviews('DBOS', driver));
+  const ours = await on('Holdpoint', startHoldpoint, holdpoint('Holdpoint'));
+  await on('Holdpoint on PostgreSQL', startHoldpointOnPostgres, holdpoint('Holdpoint on PostgreSQL'));
+
+  record('Reviewed calls against plain Temporal', ours.perSecond / plain.perSecond, '×', { atLeast: 3 });
+  record('Reviewed calls against DBOS', ours.perSecond / dbos.perSecond, '×');
+  record('Decision to action against plain Temporal', ours.toActionMs / plain.toActionMs, '×', {
+    atMost: 0.25,
+  });
+  record('Decision to action against DBOS', ours.toActionMs / dbos.toActionMs, '×');
+  record('Submission acknowledged against the bare route', ours.submitMs / bare.submitMs, '×', { atMost: 3 });
+  record('Decision acknowledged against the bare route', ours.decideMs / bare.submitMs, '×', { atMost: 3 });
+  record('Allowed reads against the bare route', ours.reads / bare.perSecond, '×', { atLeast: 0.4 });
+}

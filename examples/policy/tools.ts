@@ -1,0 +1,1 @@
+export { default } from '../starter/tools.ts';

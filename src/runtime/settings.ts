@@ -8,7 +8,9 @@ import { type TemporalSettings, temporalSettings } from './temporal/target.ts';
 
 const secret = z
   .string()
-  .min(32, 'expected at least 32 characters, such as the output of "openssl rand -hex 32"');
+  .min(32, 'expected at least 32 characters, such as the output of "openssl rand -hex 32"')
+  // Or it could never be listed among the previous secrets.
+  .regex(/^[^,\s][^,]*[^,\s]$/, 'must hold no comma, and no space at either end');
 
 const environmentSchema = z
   .object({

@@ -7,6 +7,7 @@ import {
   type SqliteDialectConfig,
   SqliteDriver,
 } from 'kysely';
+import { groupCommits } from './group-commit.ts';
 import { activePolicyHash } from './policies.ts';
 import type { Store } from './store.ts';
 import type { Tables } from './tables.ts';
@@ -19,19 +20,22 @@ export function openSqlite(file: string): Store {
   database.pragma('journal_mode = WAL');
   database.pragma('synchronous = FULL');
   database.pragma('foreign_keys = ON');
+  // Savepoints keep their journal there.
+  database.pragma('temp_store = MEMORY');
 
   const config: SqliteDialectConfig = { database: reusingStatements(database) };
   const dialect = Object.assign(new SqliteDialect(config), {
     createDriver: () => new WritingDriver(config, database),
   });
   const db = new Kysely<Tables>({ dialect });
+  const commit = groupCommits(db, () => database.inTransaction);
   const listeners = new Set<(callId: string) => void>();
 
   return {
     dialect: 'sqlite',
     db,
     // SQLite has one writer at a time, which is every lock at once.
-    transaction: (_locks, work) => db.transaction().execute(work),
+    transaction: (_locks, work) => commit(work),
     moment: async (db) => ({ policyHash: await activePolicyHash(db), now: Date.now() }),
     announce(callId) {
       for (const listener of listeners) listener(callId);

@@ -1,5 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { expect, onTestFinished, test } from 'vitest';
+import { ROOT } from '../support/deployment.ts';
+import { openTestGate } from '../support/gate.ts';
 import { withCall } from '../../src/gate/commit.ts';
 import { sweep } from '../../src/gate/sweep.ts';
 import { readMeta, writeMeta } from '../../src/store/meta.ts';
@@ -39,6 +43,18 @@ onBothStores((open) => {
     expect([(await read(id)).state.status, await count()]).toEqual(['pending', before]);
   });
 
+  test('a change that fails takes none of the changes around it along', async () => {
+    const { store } = (await open(POLICY)).gate;
+    const names = ['active_totals', 'worker_seen_at', 'deployment_id'] as const;
+    const write = (name: (typeof names)[number]) =>
+      store.transaction({}, async (db) => {
+        await writeMeta(db, name, 'written');
+        if (name === 'worker_seen_at') throw new Error('halfway');
+      });
+    expect((await Promise.allSettled(names.map(write))).map(({ status }) => status)).toEqual(['fulfilled', 'rejected', 'fulfilled']);
+    expect(await Promise.all(names.map((name) => readMeta(store.db, name)))).toEqual(['written', undefined, 'written']);
+  });
+
   test('a decision that waits for the lock past the deadline is late', async () => {
     const { gate, refund, approve } = await open(POLICY);
     const { id, expiresAt = 0 } = await refund({}, { expiresAfter: '1s' });
@@ -64,4 +80,18 @@ onBothStores((open) => {
     });
     expect([...woken].sort()).toEqual([due.id, unsent.id]);
   });
+});
+
+test('two processes that read and then write one SQLite file lose no transaction', async () => {
+  const { gate, dir, close } = await openTestGate({ tools: [], policy: '' });
+  onTestFinished(close);
+  const count = `
+    import { readMeta, writeMeta } from '${ROOT}dist/src/store/meta.js';
+    import { openStore } from '${ROOT}dist/src/store/open.js';
+    const store = await openStore('${dir}/holdpoint.db');
+    for (let done = 0; done < 300; done++) {
+      await store.transaction({}, async (db) => writeMeta(db, 'worker_seen_at', String(Number((await readMeta(db, 'worker_seen_at')) ?? 0) + 1)));
+    }`;
+  await Promise.all([1, 2].map(() => promisify(execFile)(process.execPath, ['--input-type=module', '-e', count])));
+  expect(await readMeta(gate.store.db, 'worker_seen_at')).toBe('600');
 });

@@ -10,6 +10,7 @@ import type { Gate } from './gate.ts';
 import { entryFor, questionOf } from './judge.ts';
 import { releaseHeld } from './pause.ts';
 import { argumentsOf } from './proposal.ts';
+import { endSessionsOfLeavers } from './sessions.ts';
 
 /** Makes a policy the active one for every process. Resolves to whether that changed anything. */
 export async function activate(gate: Gate, policy: Policy): Promise<boolean> {
@@ -23,6 +24,7 @@ export async function activate(gate: Gate, policy: Policy): Promise<boolean> {
     await writeMeta(db, 'active_totals', JSON.stringify(policy.totals.map(({ definition }) => definition)));
     await makeActive(db, policy.hash, JSON.stringify(policy.source), now);
     await appendEvents(db, null, [{ type: 'policy.activated', policyHash: policy.hash }], now);
+    await endSessionsOfLeavers(db, policy.roster, now);
     return true;
   });
   await gate.rulebook.active();

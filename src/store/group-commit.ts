@@ -15,7 +15,10 @@ interface Job {
  * together, so that they wait for the disk once. Each still succeeds or fails alone, and none
  * resolves before the commit is durable.
  */
-export function groupCommits(db: Db, isInTransaction: () => boolean): <T>(work: (db: Db) => Promise<T>) => Promise<T> {
+export function groupCommits(
+  db: Db,
+  isInTransaction: () => boolean,
+): <T>(work: (db: Db) => Promise<T>) => Promise<T> {
   const queue: Job[] = [];
 
   async function isolated(transaction: Db, job: Job): Promise<() => void> {

@@ -8,11 +8,30 @@ import { PROBLEMS } from '../../src/contract/errors.ts';
 import { CLI, cleanEnv, Deployment, holdpoint, ROOT } from '../support/deployment.ts';
 
 const read = (file: string) => readFileSync(join(ROOT, file), 'utf8');
-const PAGES = ['README.md', 'CONTRIBUTING.md', ...readdirSync(join(ROOT, 'docs')).filter((name) => name.endsWith('.md')).map((name) => `docs/${name}`)];
+const PAGES = [
+  'README.md',
+  'CONTRIBUTING.md',
+  ...readdirSync(join(ROOT, 'docs'))
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => `docs/${name}`),
+];
 
-const linesOf = (code: string) => code.split('\n').map((line) => line.trim()).filter((line) => line && !/^(\/\/|#) …$/.test(line));
-const blocksOf = (page: string) => [...read(page).matchAll(/(?:<!-- from: (\S+) -->\n)?^```(\w*)\n(.*?)^```/gms)].map(([, from, language, code = '']) => ({ from, language, code }));
-const anchorsOf = (page: string) => [...read(page).matchAll(/^#+ (.+)$/gm)].map(([, heading = '']) => heading.toLowerCase().replace(/[^\w -]/g, '').replaceAll(' ', '-'));
+const linesOf = (code: string) =>
+  code
+    .split('\n')
+    .map((line) => line.trim())
+    .filter((line) => line && !/^(\/\/|#) …$/.test(line));
+const blocksOf = (page: string) =>
+  [...read(page).matchAll(/(?:<!-- from: (\S+) -->\n)?^```(\w*)\n(.*?)^```/gms)].map(
+    ([, from, language, code = '']) => ({ from, language, code }),
+  );
+const anchorsOf = (page: string) =>
+  [...read(page).matchAll(/^#+ (.+)$/gm)].map(([, heading = '']) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
 
 test.each(PAGES)('the code in %s is an excerpt of a tested example', (page) => {
   for (const { from, language, code } of blocksOf(page)) {
@@ -36,21 +55,36 @@ test.each(PAGES)('every link in %s leads somewhere', (page) => {
 
 test('every error code and every setting is documented', () => {
   for (const code of Object.keys(PROBLEMS)) expect(read('docs/api.md')).toContain(`\`${code}\``);
-  for (const [name] of read('src/runtime/settings.ts').matchAll(/\b(HOLDPOINT|SLACK)_[A-Z_]+/g)) expect(PAGES.map(read).join()).toContain(name);
+  for (const [name] of read('src/runtime/settings.ts').matchAll(/\b(HOLDPOINT|SLACK)_[A-Z_]+/g))
+    expect(PAGES.map(read).join()).toContain(name);
 });
 
 test("the policy page's example has no warnings, and passes its tests", async () => {
   for (const command of [['check', '--strict'], ['test']]) {
-    expect(await holdpoint(['policy', ...command, '--dir', 'examples/policy'])).toMatchObject({ code: 0, stderr: '' });
+    expect(await holdpoint(['policy', ...command, '--dir', 'examples/policy'])).toMatchObject({
+      code: 0,
+      stderr: '',
+    });
   }
 });
 
 test('the commands of the getting-started page, typed in order, end in a lowered refund', async () => {
-  const home = await Deployment.create({ files: { 'bin/holdpoint': `#!/bin/sh\nexec "${process.execPath}" "${CLI}" "$@"` } });
+  const home = await Deployment.create({
+    files: { 'bin/holdpoint': `#!/bin/sh\nexec "${process.execPath}" "${CLI}" "$@"` },
+  });
   onTestFinished(() => home.remove());
   chmodSync(join(home.dir, 'bin/holdpoint'), 0o755);
-  const script = ["trap 'kill $!; wait' EXIT", ...blocksOf('docs/getting-started.md').map(({ code }) => code)].join('\n');
-  const shell = spawn('bash', ['-ec', script], { cwd: home.dir, env: { ...cleanEnv(), ...home.env, PATH: `${home.dir}/bin:${process.env.PATH}` }, stdio: ['ignore', 'pipe', 'inherit'] });
+  const script = [
+    "trap 'kill $!; wait' EXIT",
+    ...blocksOf('docs/getting-started.md').map(({ code }) => code),
+  ].join('\n');
+  const shell = spawn('bash', ['-ec', script], {
+    cwd: home.dir,
+    env: { ...cleanEnv(), ...home.env, PATH: `${home.dir}/bin:${process.env.PATH}` },
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
   const [output] = await Promise.all([text(shell.stdout), once(shell, 'close')]);
-  expect(output).toMatch(/3 passed.*pending.*"status":"succeeded".*deliberately changed args.amount from 90000 to 50000/s);
+  expect(output).toMatch(
+    /3 passed.*pending.*"status":"succeeded".*deliberately changed args.amount from 90000 to 50000/s,
+  );
 });

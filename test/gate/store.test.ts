@@ -1,14 +1,14 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { execFile } from 'node:child_process';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
-import { ROOT } from '../support/deployment.ts';
-import { openTestGate } from '../support/gate.ts';
 import { withCall } from '../../src/gate/commit.ts';
 import { sweep } from '../../src/gate/sweep.ts';
 import { readMeta, writeMeta } from '../../src/store/meta.ts';
 import { migrate } from '../../src/store/migrate.ts';
+import { ROOT } from '../support/deployment.ts';
 import { eventually } from '../support/eventually.ts';
+import { openTestGate } from '../support/gate.ts';
 import { policyWith } from '../support/shop.ts';
 import { onBothStores } from '../support/stores.ts';
 
@@ -51,8 +51,16 @@ onBothStores((open) => {
         await writeMeta(db, name, 'written');
         if (name === 'worker_seen_at') throw new Error('halfway');
       });
-    expect((await Promise.allSettled(names.map(write))).map(({ status }) => status)).toEqual(['fulfilled', 'rejected', 'fulfilled']);
-    expect(await Promise.all(names.map((name) => readMeta(store.db, name)))).toEqual(['written', undefined, 'written']);
+    expect((await Promise.allSettled(names.map(write))).map(({ status }) => status)).toEqual([
+      'fulfilled',
+      'rejected',
+      'fulfilled',
+    ]);
+    expect(await Promise.all(names.map((name) => readMeta(store.db, name)))).toEqual([
+      'written',
+      undefined,
+      'written',
+    ]);
   });
 
   test('a decision that waits for the lock past the deadline is late', async () => {
@@ -92,6 +100,8 @@ test('two processes that read and then write one SQLite file lose no transaction
     for (let done = 0; done < 300; done++) {
       await store.transaction({}, async (db) => writeMeta(db, 'worker_seen_at', String(Number((await readMeta(db, 'worker_seen_at')) ?? 0) + 1)));
     }`;
-  await Promise.all([1, 2].map(() => promisify(execFile)(process.execPath, ['--input-type=module', '-e', count])));
+  await Promise.all(
+    [1, 2].map(() => promisify(execFile)(process.execPath, ['--input-type=module', '-e', count])),
+  );
   expect(await readMeta(gate.store.db, 'worker_seen_at')).toBe('600');
 });

@@ -14,15 +14,27 @@ import { postgresBin } from '../support/programs.ts';
 
 const folder = join(ROOT, 'test/fixtures/releases', VERSION);
 const secret = 'the-secret-of-a-fixture-and-of-nothing-else';
-const tools = TOOLS.replace('details:', 'pin: z.string().meta({ secret: true }).optional(), $&').replace('return { refunded', "if (args.orderId === 'lost') throw new Error('socket hang up');\n    $&");
+const tools = TOOLS.replace('details:', 'pin: z.string().meta({ secret: true }).optional(), $&').replace(
+  'return { refunded',
+  "if (args.orderId === 'lost') throw new Error('socket hang up');\n    $&",
+);
 // Waiting calls must still be open when a later release reads them.
-const rules = policy({ stage: 'from: [lead1, lead2], need: 2' }).replaceAll('then: review', '$&\n    expiresAfter: 3650d').replace('<= 10, then: allow', '$&, expiresAfter: 3650d');
+const rules = policy({ stage: 'from: [lead1, lead2], need: 2' })
+  .replaceAll('then: review', '$&\n    expiresAfter: 3650d')
+  .replace('<= 10, then: allow', '$&, expiresAfter: 3650d');
 
 const shop = await Deployment.start({ tools, policy: rules, env: { HOLDPOINT_SECRET: secret } });
 const [bot, lead1, lead2] = [await shop.agent('bot'), await shop.person('lead1'), await shop.person('lead2')];
-const ask = async (orderId: string, amount: number, tool = 'issue_refund') => (await bot.submit(tool, { orderId, amount, pin: 'open sesame' }, { key: orderId })).id;
+const ask = async (orderId: string, amount: number, tool = 'issue_refund') =>
+  (await bot.submit(tool, { orderId, amount, pin: 'open sesame' }, { key: orderId })).id;
 
-const ids = { waiting: await ask('waiting', 900), done: await ask('done', 900), rejected: await ask('rejected', 900), unknown: await ask('lost', 5, 'wire_money'), held: '' };
+const ids = {
+  waiting: await ask('waiting', 900),
+  done: await ask('done', 900),
+  rejected: await ask('rejected', 900),
+  unknown: await ask('lost', 5, 'wire_money'),
+  held: '',
+};
 await sleep(2000);
 await lead1.decide(ids.waiting, { ...APPROVE, args: { amount: 500 } });
 await lead1.decide(ids.rejected, { verdict: 'reject', revision: 1, comment: 'No' });
@@ -36,11 +48,17 @@ await sleep(2000);
 mkdirSync(join(folder, 'histories'), { recursive: true });
 const save = (name: string, content: string | Buffer) => writeFileSync(join(folder, name), content);
 for (const [name, id] of Object.entries(ids)) {
-  const history = execFileSync(await temporalBinary(console.log), ['workflow', 'show', '--address', shop.temporal.address, '-w', id, '-o', 'json'], { encoding: 'utf8' });
+  const history = execFileSync(
+    await temporalBinary(console.log),
+    ['workflow', 'show', '--address', shop.temporal.address, '-w', id, '-o', 'json'],
+    { encoding: 'utf8' },
+  );
   // Identities and sticky queues name the machine.
   save(`histories/${name}.json`, JSON.stringify(JSON.parse(history.replace(/\d+@[\w.-]+/g, 'worker'))));
 }
-const calls = Object.fromEntries(await Promise.all(Object.entries(ids).map(async ([name, id]) => [name, await bot.get(id)])));
+const calls = Object.fromEntries(
+  await Promise.all(Object.entries(ids).map(async ([name, id]) => [name, await bot.get(id)])),
+);
 const keys = { bot: await shop.key('agent', 'bot'), lead2: await shop.key('person', 'lead2') };
 await shop.signal('SIGTERM');
 save('release.json', JSON.stringify({ secret, keys, calls }, null, 2));
@@ -51,7 +69,7 @@ save('sqlite.db.gz', gzipSync(readFileSync(join(shop.dir, '.holdpoint/holdpoint.
 
 const postgres = await startPostgres();
 const url = await postgres.database();
-const moved = await shop.cli(['move', '--to', url]);
+const moved = await shop.cli(['move'], { HOLDPOINT_DATABASE_URL: url });
 if (moved.code !== 0) throw new Error(moved.stderr);
 const dump = execFileSync(`${postgresBin()}/pg_dump`, ['--inserts', '--no-owner', url], { encoding: 'utf8' });
 save('postgres.sql.gz', gzipSync(dump.replace(/^\\.*$/gm, '')));

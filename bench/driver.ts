@@ -22,7 +22,7 @@ export interface Latencies {
 
 /** The approvers' end of the webhook. */
 export async function startNotices(): Promise<Notices> {
-  const [seen, arrivals] = [new Set<string>(), new EventEmitter()];
+  const [seen, arrivals] = [new Set<string>(), new EventEmitter().setMaxListeners(0)];
   const { url, requests, close } = await startReceiver(({ body }) => {
     const { id } = JSON.parse(body).data.call;
     requests.length = 0;

@@ -21,7 +21,7 @@ export type Failure =
   /** It may have happened. */
   | { kind: 'ambiguous'; error: string; retryAfterMs?: number };
 
-export type Outcome = Success | Failure | { kind: 'started'; handle: Json };
+export type Outcome = Success | Failure | { kind: 'started'; handle: string };
 
 /** What the outside world said when it was asked. */
 export type Sighting = Success | { kind: 'failed'; error: string } | { kind: 'inconclusive' };
@@ -120,7 +120,7 @@ function giveUp(call: CallIn<Running>, now: Instant): Change {
   return end(call, { status: 'unknown', reason: 'outcome_unknown', note }, now);
 }
 
-function observing(call: CallIn<Running>, since: Instant, now: Instant, handle?: Json): Call {
+function observing(call: CallIn<Running>, since: Instant, now: Instant, handle?: string): Call {
   const until = since + call.state.terms.timeoutMs;
   const interval = Math.round(Math.min(Math.max((now - since) / 4, SECOND / 2), 30 * SECOND));
   return enter(call, { name: 'observing', since, until, pollAt: Math.min(now + interval, until), handle });

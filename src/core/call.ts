@@ -92,7 +92,8 @@ export interface Running {
   phase:
     | { name: 'attempting'; since: Instant; leaseUntil: Instant }
     | { name: 'backoff'; retryAt: Instant }
-    | { name: 'observing'; since: Instant; pollAt: Instant; until: Instant; handle?: Json };
+    /** `handle` is what the tool gave to `started()`, encrypted. */
+    | { name: 'observing'; since: Instant; pollAt: Instant; until: Instant; handle?: string };
 }
 
 /** What the tool promised when the first attempt began. */

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE, SECOND } from '../contract/duration.ts';
+import type { Json } from '../contract/json.ts';
 import { LEASE_MS, type Outcome, type Sighting } from '../core/attempt.ts';
 import type { Call, CallIn, Running } from '../core/call.ts';
 import type { Command } from '../core/transition.ts';
@@ -22,6 +23,8 @@ export async function runAttempt(gate: Gate, call: CallIn<Running>): Promise<Cal
   const { attempt, terms } = call.state;
   const record = (outcome: Outcome): Promise<Call> =>
     insist(gate, call.id, { type: 'recordOutcome', attempt, outcome });
+  // A handle is the tool's own business, and may hold a credential.
+  const seal = (handle: Json): string => gate.vault.seal(handleOf(call), JSON.stringify(handle));
   const tool = gate.tools.get(call.tool);
   if (!tool?.run || !isSameTool(call, tool)) {
     return record({
@@ -43,9 +46,9 @@ export async function runAttempt(gate: Gate, call: CallIn<Running>): Promise<Cal
     const invoked = await invoke(scope, (context) =>
       tool.run?.(structuredClone(args.real), runContext(call, context)),
     );
-    const recorded = await record(await outcomeOf(tool, invoked, scope.secrets));
+    const recorded = await record(await outcomeOf(tool, invoked, scope.secrets, seal));
     if (invoked.kind === 'timed_out') {
-      invoked.late.then(async (late) => record(await outcomeOf(tool, late, scope.secrets))).catch(warn);
+      invoked.late.then(async (late) => record(await outcomeOf(tool, late, scope.secrets, seal))).catch(warn);
     }
     return recorded;
   } finally {
@@ -63,7 +66,8 @@ export async function observe(gate: Gate, call: CallIn<Running>): Promise<Call> 
     timeoutMs: Math.min(terms.timeoutMs, LONGEST_LOOK_MS),
     secrets: secretsOf(gate, args),
   };
-  const handle = phase.name === 'observing' ? phase.handle : undefined;
+  const sealed = phase.name === 'observing' ? phase.handle : undefined;
+  const handle: Json | undefined = sealed && JSON.parse(gate.vault.open(handleOf(call), sealed));
   const invoked = await invoke(scope, (context) =>
     tool?.observe?.(args.real, { ...runContext(call, context), handle }),
   );
@@ -81,6 +85,10 @@ export async function observe(gate: Gate, call: CallIn<Running>): Promise<Call> 
   return commit(gate, call.id, { type: 'recordSighting', sighting });
 }
 
+function handleOf({ id }: Call): string {
+  return `handle of ${id}`;
+}
+
 function runContext(call: CallIn<Running>, context: CallContext): RunContext {
   return {
     ...context,
@@ -91,7 +99,12 @@ function runContext(call: CallIn<Running>, context: CallContext): RunContext {
   };
 }
 
-async function outcomeOf(tool: Tool, invoked: Invoked, secrets: string[]): Promise<Outcome> {
+async function outcomeOf(
+  tool: Tool,
+  invoked: Invoked,
+  secrets: string[],
+  seal: (handle: Json) => string,
+): Promise<Outcome> {
   if (invoked.kind !== 'returned') {
     const { error: thrown } = invoked;
     const error = await cleanError(thrown, secrets);
@@ -106,7 +119,7 @@ async function outcomeOf(tool: Tool, invoked: Invoked, secrets: string[]): Promi
   if (!(invoked.value instanceof Started))
     return { kind: 'succeeded', ...(await cleanResult(tool, invoked.value, secrets)) };
   return tool.observe
-    ? { kind: 'started', handle: invoked.value.handle }
+    ? { kind: 'started', handle: seal(invoked.value.handle) }
     : { kind: 'ambiguous', error: 'The tool returned started(), but has no observe to follow it with.' };
 }
 

@@ -150,7 +150,9 @@ describe('a reply', () => {
         observe: () => ({ state: 'running' }),
       },
     );
-    expect((await call('refund')).state).toMatchObject({ phase: { handle: 'Bearer [secret]' } });
+    const { state } = await call('refund');
+    expect(state).toMatchObject({ phase: { name: 'observing' } });
+    expect(JSON.stringify(state)).not.toContain('swordfish');
   });
 
   test('that never ends is cut, and the call has still succeeded', async () => {

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Client, Connection } from '@temporalio/client';
 import type { Logger } from 'pino';
 import type { callWorkflow } from '../../../workflows/call.ts';
@@ -44,7 +45,10 @@ export function createWaker({ namespace, taskQueue, ...reach }: TemporalTarget, 
   return {
     wake(callId) {
       if (inFlight.size >= MOST_IN_FLIGHT) return;
-      const sent = signal(callId).finally(() => inFlight.delete(sent));
+      // After the reply to the request that caused it.
+      const sent = nextTurn()
+        .then(() => signal(callId))
+        .finally(() => inFlight.delete(sent));
       inFlight.add(sent);
     },
     async ping() {

@@ -4,7 +4,6 @@ import type { JsonObject } from '../../contract/json.ts';
 import { LIMITS } from '../../contract/limits.ts';
 import { callback, defineTool, defining, type ToolFields } from '../define.ts';
 import { alternatives, descend } from '../schema.ts';
-import { scrub } from '../scrub.ts';
 import { incomplete, started, ToolError } from '../signals.ts';
 import type { RunContext, Tool } from '../tool.ts';
 import { Address } from './address.ts';
@@ -99,12 +98,7 @@ export function httpTool<Input extends z.ZodType, Facts extends z.ZodType = z.Zo
       if (secretEnv) defining(fields, () => signerFrom(secretEnv));
     },
     async run(args, context) {
-      const concealed: string[] = [];
-      const conceal = (credential: string): void => {
-        concealed.push(credential);
-        context.conceal(credential);
-      };
-      const request = await requestFor(args, { ...context, conceal }).catch((cause) => {
+      const request = await requestFor(args, context).catch((cause) => {
         throw cause instanceof ToolError ? cause : new ToolError('The request was never sent.', { cause });
       });
       const reply = await exchange(request, {
@@ -113,8 +107,7 @@ export function httpTool<Input extends z.ZodType, Facts extends z.ZodType = z.Zo
         replyBytes: maxReplyBytes,
       });
       if (reply.status >= 300) throw failureOf(reply, context.attempt);
-      // A handle is stored as it is given.
-      if (reply.status === 202 && tool.observe) return started(scrub(contentOf(reply), concealed));
+      if (reply.status === 202 && tool.observe) return started(contentOf(reply));
       return reply.whole ? contentOf(reply) : incomplete(contentOf(reply));
     },
   });

@@ -98,13 +98,12 @@ export async function afterToolUse(holdpoint: Holdpoint, event: HookEvent): Prom
 }
 
 function permission({ id, args, decisions }: Call, asked: JsonObject): HookAnswer {
-  const changed = !sameJson(args, asked);
+  const edits = Object.entries(args).filter(([field, value]) => !sameJson(value, asked[field]));
   const notes = [
-    ...(changed
-      ? [
-          'Holdpoint ran this with the approved input, which differs from yours. That is deliberate: do not make up the difference.',
-        ]
-      : []),
+    ...edits.map(
+      ([field, value]) =>
+        `What runs has ${field} deliberately changed to ${JSON.stringify(value)}. Do not make up the difference.`,
+    ),
     ...decisions.flatMap(({ person, comment }) =>
       comment ? [`${person} said: ${JSON.stringify(comment)}.`] : [],
     ),
@@ -114,7 +113,7 @@ function permission({ id, args, decisions }: Call, asked: JsonObject): HookAnswe
       hookEventName: 'PreToolUse',
       permissionDecision: 'allow',
       permissionDecisionReason: `Holdpoint cleared ${id}.`,
-      updatedInput: changed ? args : undefined,
+      updatedInput: sameJson(args, asked) ? undefined : args,
       additionalContext: notes.join(' ') || undefined,
     },
   };

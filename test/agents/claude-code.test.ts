@@ -87,7 +87,7 @@ test('the developer approves their own call with an edit, and the edited command
   await decide(use, { args: { command: 'git push' }, comment: 'Never force.' });
   const { decision, updatedInput, additionalContext } = await answer;
   expect([decision, updatedInput]).toEqual(['allow', { command: 'git push', description: 'A step' }]);
-  expect(additionalContext).toContain('Never force.');
+  expect(additionalContext).toMatch(/command .*"git push".*Never force/);
 
   await hook({
     ...use,

@@ -49,3 +49,16 @@ export async function troubledDeliveries(
   ];
   return found.filter(({ delivery }) => delivery.error !== undefined);
 }
+
+/** Those of these calls whose subject another write has acted on, or still may. */
+export async function sharingSubject(db: Db, callIds: string[]): Promise<string[]> {
+  if (callIds.length === 0) return [];
+  const { rows } = await sql<{ id: string }>`
+    select id from calls where id in (${sql.join(callIds)}) and exists (
+      select 1 from calls other
+      where other.subject_key = calls.subject_key and other.id != calls.id and other.effect != 'read'
+        and other.status in ('pending', 'approved', 'running', 'succeeded', 'unknown')
+    )
+  `.execute(db);
+  return rows.map(({ id }) => id);
+}

@@ -1,18 +1,15 @@
 import type { FastifyReply } from 'fastify';
 import type { Call } from '../core/call.ts';
 import { attentionFor } from '../gate/attention.ts';
-import type { Gate } from '../gate/gate.ts';
-import { listCalls, type Page } from '../gate/list.ts';
-import { type PersonPrincipal, seesAll } from '../gate/principal.ts';
+import { seesAll } from '../gate/principal.ts';
+import { type Queue, queueOf } from '../gate/queue.ts';
 import type { Desk, Visitor } from './desk.ts';
 import { digest } from './digest.ts';
-
-export const QUEUE_SIZE = 100;
 
 /** What surrounds every page of the inbox. */
 export interface Frame extends Visitor {
   /** The most urgent calls that wait on this person. */
-  queue: Page;
+  queue: Queue;
   /** How many calls need attention. Absent for those who may not see that. */
   troubles?: number;
   receipt?: string;
@@ -38,10 +35,6 @@ export async function frameOf(
   };
 }
 
-export function queueOf(gate: Gate, principal: PersonPrincipal, cursor?: string): Promise<Page> {
-  return listCalls(gate, principal, { awaiting: 'me', limit: QUEUE_SIZE, cursor });
-}
-
-export function versionOfQueue({ calls }: Page): string {
+export function versionOfQueue({ calls }: Queue): string {
   return digest(calls.map(({ id, revision, decisions }) => [id, revision, decisions.length]));
 }

@@ -2,7 +2,6 @@ import { HOUR, MINUTE } from '../../src/contract/duration.ts';
 import { readDeliveries, recordSending } from '../../src/gate/deliveries.ts';
 import { pause } from '../../src/gate/pause.ts';
 import { defineTool, money, z } from '../../src/index.ts';
-import { PEOPLE } from '../support/shop.ts';
 import { openSite } from './site.ts';
 
 const DIFF = `--- a/checkout.yaml
@@ -51,7 +50,12 @@ const tools = [
   }),
 ];
 
-const policy = `${PEOPLE.replace('groups: [support] }', 'groups: [support], admin: true }')}
+const policy = `
+people:
+  lead1: { email: lead1@example.com, groups: [support], admin: true }
+  lead2: { email: lead2@example.com, groups: [support] }
+  fin1: { email: fin1@example.com, groups: [finance] }
+  fin2: { email: fin2@example.com, groups: [finance] }
 agents:
   support-bot: { tools: [issue_refund] }
   release-bot: { tools: [deploy] }
@@ -119,7 +123,7 @@ export async function openScene() {
     error: '550 Mailbox unavailable',
     permanent: true,
   });
-  await pause(site.gate, site.person('admin1'), { tool: 'deploy' }, 'Database upgrade');
+  await pause(site.gate, site.person('lead1'), { tool: 'deploy' }, 'Database upgrade');
   return { site, calls: { unknown, large, deploy, everyday, edited } };
 }
 

@@ -1,4 +1,5 @@
 const RECONNECT_MS = 10_000;
+const COUNT_DOWN_MS = 60_000;
 
 const { page, stream } = document.body.dataset;
 const offer = document.getElementById('updates');
@@ -23,9 +24,9 @@ export function followChanges(afterSwap) {
 
   async function hear({ data }) {
     if (data === version) return;
-    const response = await fetch(page);
-    if (!response.ok) return;
-    fresh = new DOMParser().parseFromString(await response.text(), 'text/html');
+    const fetched = await fetchPage();
+    if (!fetched) return;
+    fresh = fetched;
     version = fresh.body.dataset.version;
     if (needsConsent(fresh)) offer.hidden = false;
     else swap();
@@ -44,10 +45,26 @@ export function followChanges(afterSwap) {
   offer.addEventListener('click', swap);
   document.addEventListener('visibilitychange', connect);
   connect();
+  setInterval(() => document.hidden || countDown(), COUNT_DOWN_MS);
 }
 
-/** A new revision must be asked for, and rows must not move under a pointer or a selection. */
+async function fetchPage() {
+  const response = await fetch(page).catch(() => undefined);
+  return response?.ok ? new DOMParser().parseFromString(await response.text(), 'text/html') : undefined;
+}
+
+/** The server's clock judges deadlines, so the server says how long is left. */
+async function countDown() {
+  const current = [...((await fetchPage())?.querySelectorAll('.time-left') ?? [])];
+  for (const shown of document.querySelectorAll('.time-left')) {
+    const twin = current.find(({ title }) => title === shown.title);
+    if (twin) shown.replaceWith(twin.cloneNode(true));
+  }
+}
+
+/** An edit that is being checked and a new revision wait to be asked for, and rows must not move under a pointer or a selection. */
 function needsConsent(fresh) {
+  if (document.querySelector('.preview')) return true;
   const revisionOf = (root) => root.querySelector('[data-revision]')?.dataset.revision;
   if (revisionOf(document) !== revisionOf(fresh)) return document.querySelector('.decision') !== null;
   return document.querySelector('.queue:is(:hover, :focus-within, :has(:checked))') !== null;
@@ -55,14 +72,17 @@ function needsConsent(fresh) {
 
 /** Replaces a part, keeping what was typed, ticked, opened and focused in it. */
 function carryOver(part, next) {
-  const twinOf = ({ name, type, value }) =>
+  const twinOf = ({ name, type, value, form }) =>
     [...next.querySelectorAll('[name]')].find(
-      (it) => it.name === name && (!['checkbox', 'submit'].includes(type) || it.value === value),
+      (it) =>
+        it.name === name &&
+        it.form?.action === form?.action &&
+        (!['checkbox', 'submit'].includes(type) || it.value === value),
     );
   for (const field of part.querySelectorAll('textarea, input[type=text], input[type=checkbox]')) {
     const twin = twinOf(field);
     if (twin && field.checked) twin.checked = true;
-    if (!twin || field.value === field.defaultValue) continue;
+    if (!twin || (field.value === field.defaultValue && !field.dataset.typed)) continue;
     twin.value = field.value;
     twin.closest('details')?.setAttribute('open', '');
   }

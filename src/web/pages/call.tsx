@@ -11,7 +11,6 @@ import { DecisionForm } from '../parts/decision-form.tsx';
 import { Form, NoteField } from '../parts/form.tsx';
 import { Icon } from '../parts/icon.tsx';
 import { counted, Escaped, Panel, type Tone } from '../parts/marks.tsx';
-import { Neighbours } from '../parts/neighbours.tsx';
 import { Shell } from '../parts/shell.tsx';
 import { Timeline, type TimelineEvent } from '../parts/timeline.tsx';
 import { useSite } from '../site.tsx';
@@ -25,7 +24,7 @@ interface Props {
 
 export function CallPage({ frame, dossier, events, unfinished }: Props): VNode {
   const site = useSite();
-  const { call, deliveries, neighbours, mayCancel, maySettle } = dossier;
+  const { call, deliveries, mayCancel, maySettle } = dossier;
   const { csrf, principal, queue } = frame;
   const card = cardOf(call);
   const path = `/inbox/calls/${call.id}`;
@@ -72,8 +71,7 @@ export function CallPage({ frame, dossier, events, unfinished }: Props): VNode {
           </a>
         )}
       </div>
-      <CallLayout card={card} dossier={dossier} refusal={unfinished?.refusal} actions={actions}>
-        <Neighbours subject={card.subject} calls={neighbours} linked />
+      <CallLayout card={card} dossier={dossier} refusal={unfinished?.refusal} actions={actions} signedIn>
         <Timeline events={events} />
         {deliveries.length > 0 && <Deliveries deliveries={deliveries} />}
       </CallLayout>

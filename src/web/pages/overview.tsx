@@ -28,7 +28,14 @@ const VERDICTS: Series[] = [
   { label: 'Expired', colour: 'grey' },
 ];
 
-const WAIT_BOUNDS = [0, MINUTE, 10 * MINUTE, HOUR, 4 * HOUR, DAY];
+const WAIT_BANDS = {
+  'Under 1 min': 0,
+  '1 to 10 min': MINUTE,
+  '10 to 60 min': 10 * MINUTE,
+  '1 to 4 h': HOUR,
+  '4 to 24 h': 4 * HOUR,
+  'Over a day': DAY,
+};
 
 const timeOrDash = (ms: number | undefined): string => (ms === undefined ? '–' : lengthText(ms));
 const shareOf = (part: number, whole: number): string =>
@@ -120,13 +127,10 @@ function Outcomes({ overview: { start, slots, stepMs, tallies } }: { overview: O
 }
 
 function Waits({ waits }: { waits: number[] }): VNode {
-  const bands = WAIT_BOUNDS.map((from, index) => {
-    const to = WAIT_BOUNDS[index + 1];
-    return {
-      label: to ? `Under ${lengthText(to)}` : 'Longer',
-      count: waits.filter((ms) => ms >= from && ms < (to ?? Infinity)).length,
-    };
-  });
+  const bands = Object.entries(WAIT_BANDS).map(([label, from], index, all) => ({
+    label,
+    count: waits.filter((ms) => ms >= from && ms < (all[index + 1]?.[1] ?? Infinity)).length,
+  }));
   const whole = Math.max(...bands.map(({ count }) => count));
   return (
     <Panel

@@ -8,7 +8,6 @@ import { CallLayout } from '../parts/call-layout.tsx';
 import { DecisionForm } from '../parts/decision-form.tsx';
 import { Brand, Document, Sheet } from '../parts/document.tsx';
 import { Avatar } from '../parts/marks.tsx';
-import { Neighbours } from '../parts/neighbours.tsx';
 import { useSite } from '../site.tsx';
 
 interface Props {
@@ -35,9 +34,7 @@ export function ReviewPage({ dossier, person, path, unfinished }: Props): VNode 
           dossier={dossier}
           refusal={unfinished?.refusal}
           actions={<DecisionForm dossier={dossier} me={person.name} path={path} unfinished={unfinished} />}
-        >
-          <Neighbours subject={card.subject} calls={dossier.neighbours} />
-        </CallLayout>
+        />
       </main>
       <footer class="footnote">
         This link acts as {person.name}, so do not forward it.{' '}

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { LIMITS } from '../../contract/limits.ts';
-import type { Page } from '../../gate/list.ts';
+import type { Queue } from '../../gate/queue.ts';
 import { type Frame, versionOfQueue } from '../frame.ts';
 import { Form, NoDefaultButton } from '../parts/form.tsx';
 import { Icon } from '../parts/icon.tsx';
@@ -17,14 +17,14 @@ export interface Refused {
 interface Props {
   frame: Frame;
   /** A page after the first. */
-  later?: Page;
+  later?: Queue;
   refused?: Refused[];
   comment?: string;
 }
 
 export function WaitingPage({ frame, later, refused = [], comment }: Props): VNode {
   const site = useSite();
-  const { calls, nextCursor } = later ?? frame.queue;
+  const { calls, nextCursor, sharingSubject } = later ?? frame.queue;
   const live = later
     ? undefined
     : { page: '/inbox', stream: '/inbox/live', version: versionOfQueue(frame.queue) };
@@ -68,7 +68,7 @@ export function WaitingPage({ frame, later, refused = [], comment }: Props): VNo
               </header>
               <ul>
                 {calls.map((call) => (
-                  <QueueRow call={call} />
+                  <QueueRow call={call} sharesSubject={sharingSubject.includes(call.id)} />
                 ))}
               </ul>
             </div>
@@ -83,6 +83,7 @@ export function WaitingPage({ frame, later, refused = [], comment }: Props): VNo
                 aria-label="Note for the agents"
                 placeholder="Note for the agents (optional)"
                 data-key="r"
+                data-typed={comment && 'yes'}
                 value={comment}
               />
               <div class="buttons">

@@ -7,6 +7,7 @@ import type { Dossier } from '../../gate/dossier.ts';
 import { Approval } from './approval.tsx';
 import { Changes, Fields } from './fields.tsx';
 import { EffectBadge, Escaped, Notice, Panel, STATUSES, StatusBadge } from './marks.tsx';
+import { Neighbours } from './neighbours.tsx';
 import { Time } from './time.tsx';
 
 interface Props {
@@ -15,12 +16,13 @@ interface Props {
   refusal?: Refusal;
   /** The forms. They come after all that a decision rests on. */
   actions: ComponentChildren;
+  signedIn?: boolean;
   /** The call's background. */
-  children: ComponentChildren;
+  children?: ComponentChildren;
 }
 
 /** One call, as both the review page and the inbox show it. */
-export function CallLayout({ card, dossier, refusal, actions, children }: Props): VNode {
+export function CallLayout({ card, dossier, refusal, actions, signedIn, children }: Props): VNode {
   const { call } = dossier;
   const { tone, icon } = STATUSES[card.status];
   return (
@@ -49,11 +51,11 @@ export function CallLayout({ card, dossier, refusal, actions, children }: Props)
             </code>
           }
         >
-          <Fields fields={card.args} />
+          <Fields values={call.args} />
         </Panel>
         {card.facts.length > 0 && (
           <Panel title="Facts" icon="shield" hint="From your own systems">
-            <Fields fields={card.facts} diffs />
+            <Fields values={call.facts} diffs />
           </Panel>
         )}
         {card.reason && (
@@ -63,6 +65,7 @@ export function CallLayout({ card, dossier, refusal, actions, children }: Props)
             </blockquote>
           </Panel>
         )}
+        <Neighbours subject={card.subject} calls={dossier.neighbours} linked={signedIn} />
         {hasEnded(call) && call.state.result !== undefined && call.state.result !== null && (
           <Panel title="Result" icon="check" hint={call.state.resultTruncated && 'Cut at the size limit'}>
             <pre class="padded">

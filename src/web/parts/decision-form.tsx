@@ -90,6 +90,7 @@ function EditorField({
     name: `edit.${field}`,
     id: `edit.${field}`,
     value: typed ?? text,
+    'data-typed': typed === undefined ? undefined : 'yes',
     class: 'mono',
     spellcheck: false,
   };

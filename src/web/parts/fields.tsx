@@ -1,6 +1,8 @@
 import { diffLines } from 'diff';
 import type { VNode } from 'preact';
-import type { Field, RevisionNote } from '../../core/card.ts';
+import type { JsonObject } from '../../contract/json.ts';
+import { type RevisionNote, valueText } from '../../core/card.ts';
+import { visible, visibleLine } from '../../core/visible.ts';
 import { Icon } from './icon.tsx';
 import { Escaped } from './marks.tsx';
 
@@ -10,33 +12,28 @@ const MOST_EDITED_LINES = 500;
 const isLong = (text: string): boolean => text.length > INLINE_CHARACTERS || text.includes('\n');
 
 /** Every value in full: nothing is cut, folded or left to scroll out of sight. */
-export function Fields({ fields, diffs }: { fields: Field[]; diffs?: boolean }): VNode {
-  if (fields.length === 0) return <p class="padded muted">None.</p>;
+export function Fields({ values = {}, diffs }: { values?: JsonObject; diffs?: boolean }): VNode {
+  if (Object.keys(values).length === 0) return <p class="padded muted">None.</p>;
   return (
     <dl class="fields">
-      {fields.map(({ name, text, type }) => {
-        const diff = diffs && name === 'diff' && type === 'string';
+      {Object.entries(values).map(([name, value]) => {
+        // A card quotes text that ends in a line break, as most files do. Here there is room to say so instead.
+        const lines = typeof value === 'string' && value.endsWith('\n') ? value.slice(0, -1) : undefined;
+        const unquoted = lines?.includes('\n') && lines.trim() === lines;
+        const diff = diffs && name === 'diff' && typeof value === 'string';
+        const text = valueText(unquoted ? lines : value);
         return (
           <div class={diff || isLong(text) ? 'long' : undefined}>
             <dt>
-              <Escaped text={name} />
+              <Escaped text={visibleLine(name)} />
+              {unquoted && !diff && <small> (ends with a line break)</small>}
             </dt>
-            <dd>{diff ? <Diff lines={linesOf(text)} /> : <Escaped text={text} />}</dd>
+            <dd>{diff ? <Diff lines={visible(lines ?? value).split('\n')} /> : <Escaped text={text} />}</dd>
           </div>
         );
       })}
     </dl>
   );
-}
-
-/** A card quotes a string that ends in a line break, as a diff does. Its lines are wanted here. */
-function linesOf(text: string): string[] {
-  const quoted = /^"(.*)"$/.exec(text)?.[1];
-  const plain = quoted?.replace(
-    /\\(["\\nt])/g,
-    (_, letter: string) => ({ n: '\n', t: '\t' })[letter] ?? letter,
-  );
-  return (plain ?? text).replace(/\n$/, '').split('\n');
 }
 
 function Diff({ lines }: { lines: string[] }): VNode {

@@ -30,7 +30,14 @@ export function NoteField({ label, hint, value }: { label: string; hint?: string
       <span>
         {label} {hint && <small>{hint}</small>}
       </span>
-      <textarea name="comment" rows={2} maxLength={LIMITS.noteCharacters} data-key="r" value={value} />
+      <textarea
+        name="comment"
+        rows={2}
+        maxLength={LIMITS.noteCharacters}
+        data-key="r"
+        data-typed={value && 'yes'}
+        value={value}
+      />
     </label>
   );
 }

@@ -13,12 +13,12 @@ const ROOM = { title: 200, values: 400 };
 function reasonToOpen({ title, args, facts, revision }: Card): string | undefined {
   const values = [...args, ...facts].map(({ name, text }) => name + text).join('');
   if (revision > 1) return 'It has changed since it was first asked. Open it to see how.';
-  if (title.length > ROOM.title || values.length > ROOM.values || values.includes('\n'))
+  if (title.length > ROOM.title || values.length > ROOM.values || /\n|\\n/.test(values))
     return 'It is too long to show here. Open it to see all of it.';
   return undefined;
 }
 
-export function QueueRow({ call }: { call: Call }): VNode {
+export function QueueRow({ call, sharesSubject }: { call: Call; sharesSubject: boolean }): VNode {
   const card = cardOf(call);
   const href = useSite().href(`/inbox/calls/${call.id}`);
   const shown = `${call.id}.${call.revision}`;
@@ -66,6 +66,11 @@ export function QueueRow({ call }: { call: Call }): VNode {
             <Values label="Runs" fields={[{ name: '', text: card.tool }, ...card.args]} />
             {card.facts.length > 0 && <Values label="Facts" fields={card.facts} />}
           </div>
+        )}
+        {sharesSubject && (
+          <p class="reason wait">
+            <Icon name="alert" /> <a href={`${href}#same-subject`}>There are other calls on this subject.</a>
+          </p>
         )}
       </div>
       <div class="act">

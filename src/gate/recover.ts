@@ -1,7 +1,7 @@
 import { recover } from '../core/recover.ts';
 import { isoTime } from '../core/view.ts';
 import { appendEvents } from '../store/events.ts';
-import { lastEventAt, openCallIds } from '../store/upkeep.ts';
+import { lastEventAt, openCallIds, signEveryoneOut } from '../store/upkeep.ts';
 import { withCall } from './commit.ts';
 import type { Gate } from './gate.ts';
 import { OPERATOR, pause } from './pause.ts';
@@ -25,6 +25,8 @@ export async function recoverStore(gate: Gate): Promise<Recovery> {
   const { now } = await store.moment(store.db);
   await appendEvents(store.db, null, [{ type: 'store.restored', lastEventAt: recovery.lastEventAt }], now);
   await pause(gate, OPERATOR, {}, 'Restored from a backup.');
+  // A session that was revoked since, or a link that was used, must not come back.
+  await signEveryoneOut(store.db);
 
   for (const id of await openCallIds(store.db)) {
     const { call } = await withCall(gate, id, {}, (tx, call) =>

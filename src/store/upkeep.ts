@@ -40,3 +40,8 @@ export async function openCallIds(db: Db): Promise<string[]> {
 export async function lastEventAt(db: Db): Promise<Instant | undefined> {
   return (await db.selectFrom('events').select('at').orderBy('seq', 'desc').limit(1).executeTakeFirst())?.at;
 }
+
+export async function signEveryoneOut(db: Db): Promise<void> {
+  await db.deleteFrom('sessions').execute();
+  await db.deleteFrom('sign_in_links').execute();
+}

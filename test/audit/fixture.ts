@@ -75,8 +75,13 @@ export async function openShop(databaseUrl?: string) {
     await exportTrail(gate, filter, format, output);
     return text;
   }
+  async function dropMail(callId: string, error = 'bounced') {
+    for (const deliveryId of await queuedDeliveryIds(gate.store.db, callId))
+      await recordSending(gate, callId, deliveryId, { status: 'failed', error, permanent: true });
+  }
   return {
     ...test,
+    dropMail,
     ask,
     exported,
     records: async (filter?: TrailFilter) =>
@@ -95,12 +100,7 @@ export async function openShop(databaseUrl?: string) {
         args: { amount: 40 },
       });
       const call = await test.drive(id);
-      for (const deliveryId of await queuedDeliveryIds(gate.store.db, id))
-        await recordSending(gate, id, deliveryId, {
-          status: 'failed',
-          error: `bounce of ${order}`,
-          permanent: true,
-        });
+      await dropMail(id, `bounce of ${order}`);
       return call;
     },
   };

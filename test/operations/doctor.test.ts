@@ -11,7 +11,7 @@ import { describeNeeding } from '../support/needs.ts';
 import { SECRET, SHOP } from './shop.ts';
 
 const SCOPES: Record<string, string> = {
-  'xoxb-complete': 'chat:write,users:read,users:read.email',
+  'xoxb-complete': 'chat:write,im:write,users:read,users:read.email',
   'xoxb-partial': 'chat:write',
 };
 

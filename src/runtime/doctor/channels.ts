@@ -2,7 +2,7 @@ import { createTransport } from 'nodemailer';
 import type { Settings } from '../settings.ts';
 import { attempt, type Finding, failed, ok, skipped, warning } from './finding.ts';
 
-const SLACK_SCOPES = ['chat:write', 'users:read', 'users:read.email'];
+const SLACK_SCOPES = ['chat:write', 'im:write', 'users:read', 'users:read.email'];
 
 /** Connects and signs in. Sends nothing. */
 export function examineSmtp({ mail: { url, from, outbox } }: Settings): Promise<Finding> {

@@ -100,7 +100,7 @@ async function serve(cwd, holdpoint) {
 
   const server = spawn(holdpoint, ['serve'], {
     cwd,
-    env: { ...env, HOLDPOINT_PORT: port },
+    env: { ...env, HOLDPOINT_PORT: port, HOLDPOINT_LOG_LEVEL: 'error' },
     stdio: ['ignore', 'ignore', 'inherit'],
   });
   const exited = once(server, 'exit');

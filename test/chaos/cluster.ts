@@ -10,7 +10,7 @@ import pg from 'pg';
 import { temporalBinary } from '../../src/runtime/temporal/binary.ts';
 import { cleanEnv, ROOT } from '../support/deployment.ts';
 import { postgresBin } from '../support/programs.ts';
-import { copyBuild, removeFence } from './build.ts';
+import { copyBuild, type Patch } from './build.ts';
 import { Daemon } from './daemon.ts';
 
 const NOBODY = 65_534;
@@ -36,9 +36,8 @@ export class Cluster {
     return [...this.apis, ...this.workers, this.temporal, this.postgres].filter(Boolean);
   }
 
-  async start({ withoutFence = false }): Promise<void> {
-    copyBuild(ROOT, join(this.folder, 'package'));
-    if (withoutFence) removeFence(join(this.folder, 'package'));
+  async start(patches: Patch[]): Promise<void> {
+    copyBuild(ROOT, join(this.folder, 'package'), patches);
     cpSync(join(ROOT, 'test/chaos/deployment'), this.#deployment, { recursive: true });
     this.postgres = await this.#postgres();
     this.temporal = await this.#temporal();

@@ -1,4 +1,5 @@
 import { parseArgs } from 'node:util';
+import { NO_FENCE } from './build.ts';
 import { isClean, runChaos } from './run.ts';
 
 const { values } = parseArgs({
@@ -20,7 +21,7 @@ const report = await runChaos({
   calls: whole('calls'),
   faults: whole('faults'),
   longFreezes: true,
-  withoutFence: values['without-fence'],
+  patches: values['without-fence'] ? NO_FENCE : undefined,
   progress: console.error,
 });
 

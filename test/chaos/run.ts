@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Patch } from './build.ts';
 import { check, type Event, type Verdict } from './check.ts';
 import { Clients } from './clients.ts';
 import { Cluster } from './cluster.ts';
@@ -20,7 +21,8 @@ export interface Plan {
   /** Kills and freezes, not counting ambushes. */
   faults: number;
   longFreezes: boolean;
-  withoutFence?: boolean;
+  /** Made to a copy of the build, to see whether the checker notices. */
+  patches?: Patch[];
   progress?: (line: string) => void;
 }
 
@@ -38,12 +40,12 @@ export async function runChaos(plan: Plan): Promise<Report> {
   const mail = new FlakyMail();
   const env = { PROVIDER_URL: await provider.listen(), HOLDPOINT_SMTP_URL: await mail.listen() };
   const cluster = new Cluster(env);
-  let keep = !plan.withoutFence;
+  let keep = plan.patches === undefined;
   // Nothing may be left frozen or running after Ctrl-C.
   const interrupt = () => cluster.stop({}).then(() => process.exit(130));
   process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
   try {
-    await cluster.start(plan);
+    await cluster.start(plan.patches ?? []);
     const report = await drive(plan, cluster, provider, mail);
     keep &&= !isClean(report);
     return { ...report, kept: keep ? cluster.folder : undefined };
@@ -91,7 +93,9 @@ async function drive(plan: Plan, cluster: Cluster, provider: Provider, mail: Fla
     );
   }
   await Promise.all(playing);
+  const playedAt = Date.now();
   await drain(cluster, faults);
+  const drainedAt = Date.now();
   provider.ambush = undefined;
   await faults.untilAtMost(0);
   for (const story of clients.stories) await clients.submit(story);
@@ -126,6 +130,7 @@ async function drive(plan: Plan, cluster: Cluster, provider: Provider, mail: Fla
       'emails accepted': mail.accepted,
       'emails refused': mail.refused,
       'audit events verified': events.length - 1,
+      'seconds until the last call ended': Math.round((drainedAt - playedAt) / 1000),
       seconds: Math.round((Date.now() - startedAt) / 1000),
     },
   };

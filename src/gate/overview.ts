@@ -35,7 +35,8 @@ export async function overviewFor(
   const { slots, stepMs } = WINDOWS[window];
   const { now } = await store.moment(store.db);
   const start = (Math.floor(now / stepMs) + 1 - slots) * stepMs;
-  const countedFrom = await timeOfNthLatest(store.db, OVERVIEW_LIMITS.calls, start);
+  const firstLeftOut = await timeOfNthLatest(store.db, OVERVIEW_LIMITS.calls, start);
+  const countedFrom = firstLeftOut && firstLeftOut + 1;
   return {
     start,
     slots,

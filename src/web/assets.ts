@@ -4,6 +4,19 @@ import type { FastifyInstance } from 'fastify';
 import { digest } from './digest.ts';
 
 const FOLDER = new URL('./assets/', import.meta.url);
+/** Served as one sheet, in this order. */
+const STYLES = [
+  'base',
+  'controls',
+  'marks',
+  'frame',
+  'shell',
+  'values',
+  'call',
+  'inbox',
+  'queue',
+  'overview',
+];
 const TYPES: Record<string, string> = {
   '.css': 'text/css',
   '.js': 'text/javascript',
@@ -12,10 +25,13 @@ const TYPES: Record<string, string> = {
 
 /** Serves styles, scripts and the icon. Returns the version that their addresses carry. */
 export function serveAssets(app: FastifyInstance): string {
-  const files = readdirSync(FOLDER).map((name) => ({
-    name,
-    text: readFileSync(new URL(name, FOLDER), 'utf8'),
-  }));
+  const read = (name: string): string => readFileSync(new URL(name, FOLDER), 'utf8');
+  const files = [
+    { name: 'styles.css', text: STYLES.map((name) => read(`${name}.css`)).join('\n') },
+    ...readdirSync(FOLDER)
+      .filter((name) => extname(name) !== '.css')
+      .map((name) => ({ name, text: read(name) })),
+  ];
   const version = digest(files);
   for (const { name, text } of files) {
     app.get<{ Params: { version: string } }>(`/assets/:version/${name}`, (request, reply) => {

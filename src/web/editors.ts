@@ -14,7 +14,10 @@ export interface Editor {
 }
 
 export function editorsOf(call: Call): Editor[] {
-  return Object.entries(isPending(call) ? call.review.editable : {}).map(([field, freedom]) => {
+  const editable = Object.entries(isPending(call) ? call.review.editable : {}).filter(
+    ([field, freedom]) => freedom === 'any' || typeof call.args[field] === 'number',
+  );
+  return editable.map(([field, freedom]) => {
     const value = call.args[field];
     if (typeof value === 'number') return { field, freedom, format: 'number', text: String(value) };
     if (typeof value === 'string' && valueText(value) === value)

@@ -20,12 +20,7 @@ export type TestSite = Awaited<ReturnType<typeof openSite>>;
 const PATH = '/approvals';
 
 /** The real pages on a real gate, behind a proxy that serves them under a path and answers nothing outside it. */
-export async function openSite(setup: {
-  tools: Tool[];
-  policy: string;
-  oidc?: OidcSettings;
-  databaseUrl?: string;
-}) {
+export async function openSite(setup: { tools: Tool[]; policy: string; oidc?: OidcSettings }) {
   const proxy = createServer((asked, answer) => {
     if (!asked.url?.startsWith(`${PATH}/`)) return answer.writeHead(404).end();
     const { port } = app.server.address() as AddressInfo;

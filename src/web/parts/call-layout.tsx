@@ -24,7 +24,8 @@ interface Props {
 /** One call, as both the review page and the inbox show it. */
 export function CallLayout({ card, dossier, refusal, actions, signedIn, children }: Props): VNode {
   const { call } = dossier;
-  const { tone, icon } = STATUSES[card.status];
+  const unreached = isPending(call) && call.state.unreached;
+  const { tone, icon } = unreached ? ({ tone: 'bad', icon: 'alert' } as const) : STATUSES[card.status];
   return (
     <article class="call" data-live="call" data-revision={card.revision}>
       <Heading card={card} call={call} />
@@ -34,7 +35,7 @@ export function CallLayout({ card, dossier, refusal, actions, signedIn, children
             <strong>Nothing was changed.</strong> {visible(refusal.message)}
           </Notice>
         )}
-        {(!isPending(call) || call.state.unreached) && (
+        {(!isPending(call) || unreached) && (
           <Notice tone={tone} icon={icon} role="status">
             <Escaped text={card.standing} />
           </Notice>

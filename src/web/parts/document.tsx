@@ -10,8 +10,6 @@ export interface Live {
   version: string;
 }
 
-const STYLES = ['base.css', 'controls.css', 'frame.css', 'call.css', 'inbox.css', 'overview.css'];
-
 export function Document({
   title,
   live,
@@ -30,9 +28,7 @@ export function Document({
         <meta name="color-scheme" content="light dark" />
         <title>{`${shorten(title, 80)} · Holdpoint`}</title>
         <link rel="icon" href={site.asset('icon.svg')} />
-        {STYLES.map((name) => (
-          <link rel="stylesheet" href={site.asset(name)} />
-        ))}
+        <link rel="stylesheet" href={site.asset('styles.css')} />
         <script type="module" src={site.asset('main.js')} />
       </head>
       <body

@@ -19,7 +19,7 @@ export function peopleFileOf(file: string, text: string): string | undefined {
 /** The same text, and so the same hash, however the file was saved. */
 export async function readText(file: string): Promise<string> {
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(await readFile(file)).replaceAll('\r\n', '\n');
+    return new TextDecoder('utf-8', { fatal: true }).decode(await readFile(file)).replace(/\r\n?/g, '\n');
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
     const why = {

@@ -29,10 +29,8 @@ export class YamlFile {
       stringKeys: true,
     });
     for (const { pos, message, code } of [...this.#document.errors, ...this.#document.warnings].slice(0, 1)) {
-      const hint = /TAG|ALIAS|IMPLICIT_KEY|UNEXPECTED/.test(code)
-        ? ' A value that starts with * ! or ", or holds ": ", needs quotes around it.'
-        : '';
-      this.#note(this.#lines.linePos(pos[0]).line, `${message.replace(/\.$/, '')}.${hint}`);
+      const { line } = this.#lines.linePos(pos[0]);
+      this.#note(line, `${message.replace(/\.$/, '')}.${hintFor(code, text.split('\n')[line - 1] ?? '')}`);
     }
     this.stopOnMistakes();
   }
@@ -116,6 +114,14 @@ export class YamlFile {
     const inOrder = [...this.#mistakes].sort(([, a], [, b]) => a - b).map(([text]) => text);
     return new PolicyError(inOrder.slice(0, MOST_MISTAKES).join('\n'));
   }
+}
+
+function hintFor(code: string, line: string): string {
+  if (line.includes('\u00A0'))
+    return ' The line holds a no-break space (U+00A0), which YAML does not take for a space.';
+  return /TAG|ALIAS|IMPLICIT_KEY|UNEXPECTED/.test(code)
+    ? ' A value that starts with * ! or ", or holds ": ", needs quotes around it.'
+    : '';
 }
 
 /** Whether a union's branch failed only because it is for another kind of value altogether. */

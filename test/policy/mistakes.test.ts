@@ -80,6 +80,7 @@ describe('a mistake in the policy is named by file, line and cause', () => {
     ['agents:', '  lead1: { email: x@example.com }\nagents:', 3, 'unique'],
     ['secretEnv: SECRET', 'secretEnv: SECRET, agent: bot, links: true', 17, 'never carries review links'],
     ['https://ops', 'https://me:pw@ops', 17, 'no credentials'],
+    ['then: review', 'then:\u00A0review', 11, 'no-break space'],
     ['    then: review', '\tthen: review', 11, 'Tabs'],
   ])('%s → %s', (right, wrong, line, cause) => {
     const [first] = errorOf(VALID.replace(right, wrong)).split('\n');

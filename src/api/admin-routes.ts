@@ -39,12 +39,12 @@ export function adminRoutes(routes: Routes, gate: Gate): void {
       schema: {
         operationId: 'pause',
         summary: 'Keep cleared calls from starting: of a tool, of an agent, or all',
-        body: pauseScopeSchema.extend(cancellationSchema.shape),
+        body: pauseScopeSchema.extend(cancellationSchema.shape).nullish(),
         response,
       },
     },
-    async ({ principal, body: { comment, ...scope } }) => ({
-      pauses: await pause(gate, principal, scope, comment),
+    async ({ principal, body }) => ({
+      pauses: await pause(gate, principal, { tool: body?.tool, agent: body?.agent }, body?.comment),
     }),
   );
 
@@ -54,10 +54,10 @@ export function adminRoutes(routes: Routes, gate: Gate): void {
       schema: {
         operationId: 'resume',
         summary: 'Lift the pause with this scope',
-        body: pauseScopeSchema,
+        body: pauseScopeSchema.nullish(),
         response,
       },
     },
-    async ({ principal, body }) => ({ pauses: await resume(gate, principal, body) }),
+    async ({ principal, body }) => ({ pauses: await resume(gate, principal, body ?? {}) }),
   );
 }

@@ -9,6 +9,14 @@ export const nameSchema = z
   .max(LIMITS.nameCharacters)
   .refine((text) => !/[\p{Cc}\p{Cs}]/u.test(text), 'must not hold control characters');
 
+/** Many languages send null for a field that was not given. */
+function optional<T>(schema: z.ZodType<T>): z.ZodOptional<z.ZodType<T | undefined>> {
+  return schema
+    .nullable()
+    .transform((value) => value ?? undefined)
+    .optional();
+}
+
 const noteSchema = z.string().max(LIMITS.noteCharacters);
 
 const instantSchema = z.union([z.iso.datetime({ offset: true }), z.iso.date()], {
@@ -18,24 +26,24 @@ const instantSchema = z.union([z.iso.datetime({ offset: true }), z.iso.date()], 
 export const submissionSchema = z.strictObject({
   tool: nameSchema,
   args: jsonObjectSchema,
-  reason: noteSchema.optional().describe("The model's own account, shown to people as a claim"),
-  user: nameSchema.optional().describe('The person on whose behalf the agent acts: a name or an email'),
-  tenant: nameSchema.optional(),
-  runId: nameSchema.optional(),
+  reason: optional(noteSchema).describe("The model's own account, shown to people as a claim"),
+  user: optional(nameSchema).describe('The person on whose behalf the agent acts: a name or an email'),
+  tenant: optional(nameSchema),
+  runId: optional(nameSchema),
   context: jsonSchema.optional().describe('Anything the agent needs to resume. Rules can read it'),
-  expiresAfter: durationSchema.optional().describe("Can shorten the rule's deadline, never lengthen it"),
+  expiresAfter: optional(durationSchema).describe("Can shorten the rule's deadline, never lengthen it"),
 });
 export type Submission = z.infer<typeof submissionSchema>;
 
 export const decisionSchema = z.strictObject({
   verdict: verdictSchema,
   revision: z.int().positive(),
-  comment: noteSchema.optional(),
-  args: jsonObjectSchema.optional().describe('The edited fields'),
+  comment: optional(noteSchema),
+  args: optional(jsonObjectSchema).describe('The edited fields'),
 });
 export type DecisionRequest = z.infer<typeof decisionSchema>;
 
-export const cancellationSchema = z.strictObject({ comment: noteSchema.optional() });
+export const cancellationSchema = z.strictObject({ comment: optional(noteSchema) });
 
 export const reportSchema = z.discriminatedUnion('status', [
   z.strictObject({ status: z.literal('succeeded'), result: jsonSchema.optional() }),
@@ -46,17 +54,18 @@ export type Report = z.infer<typeof reportSchema>;
 export const settlementSchema = z.strictObject({
   status: z.enum(['succeeded', 'failed']),
   result: jsonSchema.optional(),
-  comment: noteSchema.optional(),
+  comment: optional(noteSchema),
 });
 export type Settlement = z.infer<typeof settlementSchema>;
 
 /** With neither field, the pause covers everything. */
-export const pauseScopeSchema = z.strictObject({ tool: nameSchema.optional(), agent: nameSchema.optional() });
+export const pauseScopeSchema = z.strictObject({ tool: optional(nameSchema), agent: optional(nameSchema) });
 export type PauseScope = z.infer<typeof pauseScopeSchema>;
 
 export const pauseSchema = z
   .object({
-    ...pauseScopeSchema.shape,
+    tool: z.string().optional(),
+    agent: z.string().optional(),
     tenant: z.string().optional(),
     by: z.string(),
     comment: z.string().optional(),

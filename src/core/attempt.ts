@@ -9,6 +9,9 @@ export const LEASE_MS = 15 * SECOND;
 /** Providers forget an idempotency key after 24 hours, and a retry past that could act twice. */
 const RETRY_HORIZON_MS = 23 * HOUR;
 
+/** How often a retry that a pause holds back looks again. */
+const PAUSED_RETRY_MS = 5 * SECOND;
+
 export interface Success {
   kind: 'succeeded';
   result?: Json;
@@ -46,12 +49,12 @@ export function beginAttempt(
 }
 
 /** Claims the next attempt, if one is due. */
-export function retry(call: Call, now: Instant): Change {
+export function retry(call: Call, now: Instant, paused = false): Change {
   if (!isRunning(call) || call.state.phase.name !== 'backoff' || now < call.state.phase.retryAt)
     return change(call);
-  return now < call.state.startedAt + RETRY_HORIZON_MS
-    ? beginAttempt(call, call.state, now)
-    : giveUp(call, now);
+  if (now >= call.state.startedAt + RETRY_HORIZON_MS) return giveUp(call, now);
+  if (paused) return change(enter(call, { name: 'backoff', retryAt: now + PAUSED_RETRY_MS }));
+  return beginAttempt(call, call.state, now);
 }
 
 export function renewLease(call: Call, attempt: number, now: Instant): Change {

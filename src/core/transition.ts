@@ -1,11 +1,13 @@
 import { Refusal } from '../contract/errors.ts';
 import type { Json } from '../contract/json.ts';
+import type { Judgement } from './admit.ts';
 import { type Outcome, recordOutcome, recordSighting, renewLease, retry, type Sighting } from './attempt.ts';
 import { type Call, type Instant, isApproved, isPending, isUnstarted, type Obstacle } from './call.ts';
 import { andThen, type Change, change, end, endDenied, refuse } from './change.ts';
 import { clear, type Finding, hold, release } from './clear.ts';
 import { advance } from './clock.ts';
 import { type Ballot, decide, type Edit } from './decide.ts';
+import { reassign } from './revise.ts';
 import type { Roster } from './roster.ts';
 import type { Denial } from './ruling.ts';
 
@@ -18,7 +20,8 @@ export type Command =
   | { type: 'deny'; denial: Denial; policyHash: string }
   | { type: 'hold'; by: Obstacle }
   | { type: 'release' }
-  | { type: 'retry' }
+  | { type: 'reassign'; judgement: Judgement }
+  | { type: 'retry'; paused?: boolean }
   | { type: 'noteReach'; reached: boolean }
   | Settle
   | News;
@@ -77,7 +80,9 @@ function obey(call: Call, command: Exclude<Command, News>, roster: Roster, now: 
     case 'release':
       return release(call, now);
     case 'retry':
-      return retry(call, now);
+      return retry(call, now, command.paused);
+    case 'reassign':
+      return reassign(call, command.judgement, roster, now);
     case 'noteReach':
       return noteReach(call, command.reached);
     case 'settle':

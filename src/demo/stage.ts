@@ -42,7 +42,7 @@ export async function setStage(within = tmpdir()): Promise<Stage> {
   const { gate, stop } = await serve(readSettings(dir), createLog('error', []));
   const env = {
     HOLDPOINT_URL: gate.publicUrl,
-    HOLDPOINT_KEY: await createKey(gate.store, 'agent', 'support-bot'),
+    HOLDPOINT_KEY: await createKey(gate.store, { kind: 'agent', holder: 'support-bot', email: null }),
   };
 
   return {

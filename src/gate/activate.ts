@@ -11,6 +11,7 @@ import { entryFor, questionOf } from './judge.ts';
 import { releaseHeld } from './pause.ts';
 import { argumentsOf } from './proposal.ts';
 import { endSessionsOfLeavers } from './sessions.ts';
+import { rescueStranded } from './stranded.ts';
 
 /** Makes a policy the active one for every process. Resolves to whether that changed anything. */
 export async function activate(gate: Gate, policy: Policy): Promise<boolean> {
@@ -28,20 +29,22 @@ export async function activate(gate: Gate, policy: Policy): Promise<boolean> {
     return true;
   });
   await gate.rulebook.active();
-  if (changed) await releaseHeld(gate, 'hold');
-  return changed;
+  if (!changed) return false;
+  await releaseHeld(gate, 'hold');
+  await rescueStranded(gate);
+  return true;
 }
 
 /** A new or edited total starts from what has already happened, so that editing a limit never resets it. */
 async function countPastCalls(gate: Gate, db: Db, policy: Policy, total: Total, now: Instant): Promise<void> {
-  for await (const call of callsToCount(db, [...total.tools], now - total.windowMs)) {
-    const question = questionOf(call, argumentsOf(gate, call).real, call.facts);
-    const terms = policy.terms({ ...question, now: call.createdAt }, [total]);
-    if (Array.isArray(terms))
-      await addEntries(
-        db,
-        call,
-        terms.map((term) => entryFor(gate, call.tenant, term)),
-      );
+  for await (const calls of callsToCount(db, [...total.tools], now - total.windowMs)) {
+    const entries = calls.flatMap((call) => {
+      const question = questionOf(call, argumentsOf(gate, call).real, call.facts);
+      const terms = policy.terms({ ...question, now: call.createdAt }, [total]);
+      return Array.isArray(terms)
+        ? terms.map((term) => ({ ...entryFor(gate, call.tenant, term), call }))
+        : [];
+    });
+    await addEntries(db, entries);
   }
 }

@@ -11,7 +11,7 @@ import { entriesOf } from '../store/terms.ts';
 import { parseArguments } from '../tools/arguments.ts';
 import { accepted, commit, withCall } from './commit.ts';
 import type { Gate } from './gate.ts';
-import { type Docket, docketFor, judge, lockNames, questionOf, refusedByFacts } from './judge.ts';
+import { type Docket, docketFor, judge, loaded, lockNames, questionOf, refusedByFacts } from './judge.ts';
 import { asPerson, type Principal, reachableCall } from './principal.ts';
 import { argumentsOf, factsFor, factsUnavailable, propose } from './proposal.ts';
 
@@ -76,13 +76,13 @@ export async function draftEdit(
   const answer = await factsFor(gate, tool, seen, args);
   if (answer.kind === 'unavailable') throw factsUnavailable(gate, seen, answer.why);
 
-  const facts = answer.kind === 'loaded' ? answer.facts : undefined;
+  const { facts, real } = loaded(answer);
   return {
     proposal: propose(gate, seen, args, tool, facts),
     docket: docketFor(
       gate,
       policy,
-      questionOf(seen, args.real, facts),
+      questionOf(seen, args.real, real),
       seen.createdAt,
       refusedByFacts(answer),
     ),

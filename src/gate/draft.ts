@@ -1,17 +1,17 @@
 import { createHash } from 'node:crypto';
 import { milliseconds } from '../contract/duration.ts';
-import type { Refusal } from '../contract/errors.ts';
-import { canonical } from '../contract/json.ts';
+import { Refusal } from '../contract/errors.ts';
+import { canonical, type JsonObject } from '../contract/json.ts';
 import type { Submission } from '../contract/requests.ts';
 import type { Origin, Proposal } from '../core/call.ts';
 import { deny } from '../core/ruling.ts';
 import type { Policy } from '../policy/policy.ts';
 import { newId } from '../store/ids.ts';
-import { type Arguments, disclose, parseArguments } from '../tools/arguments.ts';
-import { scrub } from '../tools/clean.ts';
+import { type Arguments, disclose, parseArguments, quotesSecret, stillFit } from '../tools/arguments.ts';
+import { scrub } from '../tools/scrub.ts';
 import type { Tool } from '../tools/tool.ts';
 import type { Gate } from './gate.ts';
-import { type Docket, docketFor, questionOf, refusedByFacts } from './judge.ts';
+import { type Docket, docketFor, loaded, questionOf, refusedByFacts } from './judge.ts';
 import { factsFor, factsUnavailable, propose } from './proposal.ts';
 
 /** All that can be worked out about a submission before its transaction. */
@@ -37,9 +37,11 @@ export async function draftOf(
   const forbidden =
     policy.forbids(request) ?? (known ? undefined : deny('tool_not_permitted', 'There is no such tool.'));
   const tool = forbidden ? undefined : known;
-  // Without a schema there is no telling which arguments are secret, so none is kept.
-  const nothing: Arguments = { real: {}, masked: {}, secrets: [] };
-  const args = tool ? parseArguments(tool, request.args) : known ? disclose(known, request.args) : nothing;
+  const args = tool ? parseArguments(tool, request.args) : keptOfForbidden(known, request.args);
+  // Rules read the context, so it cannot be scrubbed: the model would choose what they see.
+  if (quotesSecret(request.context ?? null, args.secrets)) {
+    throw new Refusal('invalid_request', "context: holds the value of one of the tool's secret arguments.");
+  }
 
   const id = newId('call');
   const origin: Origin = {
@@ -52,7 +54,7 @@ export async function draftOf(
     tenant,
     user,
     runId,
-    context: request.context === undefined ? undefined : scrub(request.context, args.secrets),
+    context: request.context,
     reason: request.reason && scrub(request.reason, args.secrets),
     // Not from the call's id where there is a key, so that it is the same after a restored backup.
     actionKey: createHash('sha256')
@@ -61,8 +63,8 @@ export async function draftOf(
   };
 
   const answer = tool ? await factsFor(gate, tool, origin, args) : ({ kind: 'loaded' } as const);
-  const facts = 'facts' in answer ? answer.facts : undefined;
-  const question = questionOf(origin, args.real, facts);
+  const { facts, real } = loaded(answer);
+  const question = questionOf(origin, args.real, real);
   return {
     origin,
     tool,
@@ -71,4 +73,9 @@ export async function draftOf(
     unavailable: answer.kind === 'unavailable' ? factsUnavailable(gate, origin, answer.why) : undefined,
     expiresAfterMs: request.expiresAfter === undefined ? undefined : milliseconds(request.expiresAfter),
   };
+}
+
+/** Unless they fit a schema there is no telling which arguments are secret, so none is kept. */
+function keptOfForbidden(tool: Tool | undefined, args: JsonObject): Arguments {
+  return tool && stillFit(tool, args) ? disclose(tool, args) : { real: {}, masked: {}, secrets: [] };
 }

@@ -1,3 +1,4 @@
+import type { JsonObject } from '../contract/json.ts';
 import type { Judgement } from '../core/admit.ts';
 import type { Call, Instant } from '../core/call.ts';
 import { type Denial, deny } from '../core/ruling.ts';
@@ -49,6 +50,10 @@ export function questionOf(
   return { agent, tool, tenant, user, context, args, facts };
 }
 
+export function loaded(answer: FactsAnswer): { facts?: JsonObject; real?: JsonObject } {
+  return answer.kind === 'loaded' ? answer : {};
+}
+
 export function refusedByFacts(answer: FactsAnswer): Denial | undefined {
   return answer.kind === 'refused'
     ? deny('facts_refused', `Its facts rule it out: ${JSON.stringify(visibleLine(answer.why))}.`)
@@ -91,7 +96,7 @@ export async function judge(
         stored.filter((entry) => !kept.includes(entry)),
       );
       // Two totals with one definition share a bucket.
-      await addEntries(db, call, [...new Map(changed.map((term) => [term.bucket, term])).values()]);
+      await addEntries(db, [...new Map(changed.map((term) => [term.bucket, { ...term, call }])).values()]);
     },
   };
 }

@@ -10,13 +10,16 @@ import type { Principal } from './principal.ts';
 
 export type KeyRecord = Omit<ApiKey, 'hash'>;
 
+/** A person's key is bound to their email too, so that it never passes to whoever gets their name next. */
+export type KeyHolder = Pick<ApiKey, 'kind' | 'holder' | 'email'>;
+
 /** Only its hash is kept. The key begins with its id, so that one found lying about can be revoked. */
-export async function createKey(store: Store, kind: ApiKey['kind'], holder: string): Promise<string> {
+export async function createKey(store: Store, { kind, holder, email }: KeyHolder): Promise<string> {
   const id = `hp_${randomBytes(6).toString('hex')}`;
   const key = `${id}_${randomBytes(24).toString('hex')}`;
   await store.transaction({}, async (db) => {
     const { now } = await store.moment(db);
-    const record: ApiKey = { id, hash: hashOf(key), kind, holder, created_at: now, revoked_at: null };
+    const record: ApiKey = { id, hash: hashOf(key), kind, holder, email, created_at: now, revoked_at: null };
     await insertApiKey(db, record);
     await appendEvents(db, null, [keyEvent('key.created', record)], now);
   });
@@ -52,10 +55,11 @@ export async function authenticate(
   const agent = record.kind === 'agent' && agents.get(record.holder);
   if (agent) return { kind: 'agent', agent };
   const person = record.kind === 'person' && roster.person(record.holder);
-  if (person) return { kind: 'person', person, authentication: 'key', channel };
+  if (person && person.email === record.email)
+    return { kind: 'person', person, authentication: 'key', channel };
   throw new Refusal(
     'unauthorized',
-    `This key's ${record.kind}, ${record.holder}, is not in the active policy.`,
+    `This key's ${record.kind}, ${record.email ?? record.holder}, is not in the active policy.`,
   );
 }
 

@@ -3,6 +3,7 @@ import type { Change } from '../core/change.ts';
 import { advance, nextStep, type Step } from '../core/clock.ts';
 import { readCall } from '../store/calls.ts';
 import { queuedDeliveryIds } from '../store/deliveries.ts';
+import { pauseCovering } from '../store/pauses.ts';
 import { observe, runAttempt } from './attempt.ts';
 import { checkAgain } from './clear.ts';
 import { withCall } from './commit.ts';
@@ -35,7 +36,9 @@ export async function execute(gate: Gate, callId: string): Promise<void> {
   const claimed = isApproved(seen)
     ? await checkAgain(gate, seen)
     : await gate.rulebook.under((policy) =>
-        withCall(gate, callId, { policy }, (tx, call) => tx.apply(call, { type: 'retry' })),
+        withCall(gate, callId, { policy }, async (tx, call) =>
+          tx.apply(call, { type: 'retry', paused: (await pauseCovering(tx.db, call)) !== undefined }),
+        ),
       );
   if (wonAttempt(claimed)) await runAttempt(gate, claimed.call);
 }

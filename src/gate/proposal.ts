@@ -14,15 +14,15 @@ type Asking = Pick<Origin, 'id' | 'agent' | 'tenant' | 'user' | 'tool'>;
 
 /** Freezes arguments into what people are shown and what will run. */
 export function propose(
-  { vault }: Gate,
+  gate: Gate,
   asking: Asking,
   args: Arguments,
   tool?: Tool,
   facts?: JsonObject,
 ): Proposal {
+  const { vault } = gate;
   const { id, agent, tenant, user } = asking;
-  const subjectOf = (value: JsonObject): string | undefined => tool && consult(tool, 'subject', value);
-  const subject = subjectOf(args.real);
+  const subject = subjectOf(tool, args.real);
   return {
     args: args.masked,
     sealedArgs:
@@ -37,17 +37,31 @@ export function propose(
       args.real,
     ]),
     facts,
-    summary: tool && summarise(tool, args, facts),
+    summary: tool && summarise(gate, tool, args, facts),
     subject:
-      subject && shorten((args.secrets.length ? subjectOf(args.masked) : subject) ?? '', LINE_CHARACTERS),
+      subject &&
+      shorten((args.secrets.length ? subjectOf(tool, args.masked) : subject) ?? '', LINE_CHARACTERS),
     subjectKey: subject === undefined ? undefined : vault.fingerprint('subject', [tenant, subject]),
   };
 }
 
-/** A summary may lean on the facts, so there is none without them. */
-export function summarise(tool: Tool, args: Arguments, facts: JsonObject | undefined): string | undefined {
-  const summary = tool.facts && !facts ? undefined : consult(tool, 'summary', args.masked, facts);
-  return summary && shorten(summary, LINE_CHARACTERS);
+/** A summary may lean on the facts, so there is none without them. People see the arguments either way. */
+export function summarise(
+  { log }: Gate,
+  tool: Tool,
+  args: Arguments,
+  facts: JsonObject | undefined,
+): string | undefined {
+  if (!tool.summary || (tool.facts && !facts)) return undefined;
+  try {
+    return shorten(
+      String(tool.summary(structuredClone(args.masked), structuredClone(facts))),
+      LINE_CHARACTERS,
+    );
+  } catch (error) {
+    log.warn({ err: error, tool: tool.name }, "a tool's summary threw");
+    return undefined;
+  }
 }
 
 /** A stored call's arguments, with its secrets. */
@@ -70,7 +84,7 @@ export function factsFor(
   { user, tenant }: Asking,
   args: Arguments,
 ): Promise<FactsAnswer> {
-  return loadFacts(tool, args.real, { user, tenant, secrets: secretsOf(gate, args) });
+  return loadFacts(tool, args, { user, tenant, secrets: secretsOf(gate, args) });
 }
 
 export function factsUnavailable(gate: Gate, { id, tool }: Asking, why: string): Refusal {
@@ -81,21 +95,15 @@ export function factsUnavailable(gate: Gate, { id, tool }: Asking, why: string):
   );
 }
 
-function consult(
-  tool: Tool,
-  field: 'summary' | 'subject',
-  args: JsonObject,
-  facts?: JsonObject,
-): string | undefined {
+function subjectOf(tool: Tool | undefined, args: JsonObject): string | undefined {
   try {
-    const text = tool[field]?.(structuredClone(args), structuredClone(facts));
-    return text === undefined ? undefined : String(text);
+    return tool?.subject?.(structuredClone(args))?.toString();
   } catch (error) {
     // The error's text could quote a secret argument.
     const kind = error instanceof Error ? error.name : 'an error';
     throw new Refusal(
       'invalid_args',
-      `${tool.name} did not run: its ${field} threw ${kind} on these arguments.`,
+      `${tool?.name} did not run: its subject threw ${kind} on these arguments.`,
     );
   }
 }

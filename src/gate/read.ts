@@ -1,5 +1,5 @@
 import type { CallView, DeliveryView, ToolView } from '../contract/call.ts';
-import { type Call, hasEnded, isApproved } from '../core/call.ts';
+import { type Approved, type Call, type CallIn, hasEnded, isApproved } from '../core/call.ts';
 import { viewOf } from '../core/view.ts';
 import { deliveriesOf } from '../store/deliveries.ts';
 import { eventsOf } from '../store/events.ts';
@@ -8,6 +8,7 @@ import type { Gate } from './gate.ts';
 import { asAgent, asPerson, type Principal, visibleCall } from './principal.ts';
 
 const NEIGHBOURS = 10;
+const HELD_WAIT_MS = 1000;
 
 /** Resolves when the call has ended or is its caller's to claim, or else when the time or the request is over. */
 export async function awaitCall(
@@ -34,6 +35,8 @@ export async function awaitCall(
       });
       const call = await visibleCall(gate, principal, callId);
       if (over || signal?.aborted || gate.waiters.closing || needsNoWait(call)) return call;
+      // Only a claim finds out whether a caller's call is still held, so its caller is sent to try, but not at once.
+      if (isClaimable(call)) setTimeout(stop, HELD_WAIT_MS).unref();
       await changed;
     }
   } finally {
@@ -44,7 +47,11 @@ export async function awaitCall(
 }
 
 export function needsNoWait(call: Call): boolean {
-  return hasEnded(call) || (call.runBy === 'caller' && isApproved(call));
+  return hasEnded(call) || (isClaimable(call) && !call.state.held);
+}
+
+function isClaimable(call: Call): call is CallIn<Approved> {
+  return call.runBy === 'caller' && isApproved(call);
 }
 
 /** A call that the principal can see, as the wire carries it. People are also given the facts. */

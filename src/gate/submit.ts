@@ -104,7 +104,7 @@ async function create(gate: Gate, tx: Transaction, draft: Draft): Promise<Call> 
   let admitted: Change = admit({ ...draft, ...assessment }, tx.policy.roster, tx.now);
 
   if (tool?.effect === 'read' && tool.runBy === 'holdpoint' && isApproved(admitted.call)) {
-    const finding = await findingFor(tx, admitted.call, tool, docket, assessment, admitted.call.summary);
+    const finding = await findingFor(tx, admitted.call, tool, docket, assessment, admitted.call);
     admitted = andThen(admitted, (call) =>
       transition(call, { type: 'clear', finding }, tx.policy.roster, tx.now),
     );

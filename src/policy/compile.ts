@@ -36,7 +36,11 @@ export function compilePolicy(source: PolicySource, tools: Toolbox, fileName = '
   file.stopOnMistakes();
 
   const { roster } = directory;
-  const [rulesOf, holdsOf, scopeOf] = [byTool(tools, rules), byTool(tools, holds), scopeMaker(tools, totals)];
+  const [rulesOf, holdsOf, scopeOf] = [
+    byTool(tools, rules),
+    byTool(tools, holds),
+    scopeMaker(tools, totals, roster),
+  ];
   return {
     hash: createHash('sha256').update(canonical(source)).digest('hex'),
     source,
@@ -48,8 +52,11 @@ export function compilePolicy(source: PolicySource, tools: Toolbox, fileName = '
     webhooks: written.webhooks,
     scopeOf,
     forbids: (asker) => forbids(agents.get(asker.agent), asker, roster),
-    terms: (question, among = totalsOf(question.tool)) =>
-      among.length ? termsOf(among, scopeOf(question)) : [],
+    terms(question, among = totalsOf(question.tool)) {
+      // One person has one total, whether they are named or given by their email.
+      const user = roster.identify(question.user)?.name ?? question.user;
+      return among.length ? termsOf(among, scopeOf({ ...question, user })) : [];
+    },
     rule: (question, sums) => firstMatch(rulesOf(question.tool), scopeOf(question, sums), roster),
     hold(question, sums) {
       const candidates = holdsOf(question.tool);

@@ -31,6 +31,7 @@ export function explain(
   const shown = {
     ...question,
     args: maskSecrets(question.args, tool.inputSchema).masked,
+    facts: maskSecrets(question.facts ?? {}, tool.facts?.jsonSchema ?? {}).masked,
     totals: answer.sums,
     now: new Date(question.now).toISOString(),
   };

@@ -1,3 +1,4 @@
+import type { Roster } from '../core/roster.ts';
 import type { Toolbox } from '../tools/tool.ts';
 import type { Scope } from './cel/expression.ts';
 import { celValue, shapeOf } from './cel/shape.ts';
@@ -8,6 +9,7 @@ import type { Total } from './totals.ts';
 export function scopeMaker(
   tools: Toolbox,
   totals: readonly Total[],
+  roster: Roster,
 ): (question: Question, sums?: Sums) => Scope {
   const present = { nullable: false };
   const shapes = new Map(
@@ -22,7 +24,7 @@ export function scopeMaker(
     tool,
     agent,
     tenant,
-    user: user.includes('@') ? user.trim().toLowerCase() : user,
+    user: user.includes('@') ? user.trim().toLowerCase() : (roster.identify(user)?.name ?? user),
     args: celValue(args, shapes.get(tool)?.args),
     facts: celValue(facts, shapes.get(tool)?.facts),
     totals: celValue(sums, { fields: types }),

@@ -5,9 +5,16 @@ import type { PolicySource } from './policy.ts';
 import { PolicyError } from './yaml-file.ts';
 
 export async function readPolicySource(file: string): Promise<PolicySource> {
-  const text = await readText(file);
+  const text = await readFilled(file);
   const people = peopleFileOf(file, text);
-  return people === undefined ? { text } : { text, peopleText: await readText(people) };
+  return people === undefined ? { text } : { text, peopleText: await readFilled(people) };
+}
+
+/** A program that writes one of these files leaves it empty for a while, and that must not read as "nobody". */
+async function readFilled(file: string): Promise<string> {
+  const text = await readText(file);
+  if (text.trim() === '') throw new PolicyError(`${file}:1: it is empty. If that is meant, write {} in it.`);
+  return text;
 }
 
 /** The file that a policy's `peopleFrom` names. */

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Secrets } from '../gate/vault.ts';
-import { DISTINCTIVE_LENGTH } from '../tools/arguments.ts';
+import { DISTINCTIVE_LENGTH } from '../tools/scrub.ts';
 import type { Settings } from './settings.ts';
 
 const CREDENTIAL_NAME = /(^|_)((API)?KEY|SECRETS?|TOKEN|PASS(WORD|WD)?|CREDENTIALS?)(_DATA)?$/i;

@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import type { Call } from '../core/call.ts';
 import { toCall } from './calls.ts';
 import type { Db } from './tables.ts';
@@ -47,19 +48,14 @@ export async function bindKey(
 
 /** The writes, newest first, that were asked for or edited to this fingerprint and are unresolved or ended lately. */
 export async function identicalCalls(db: Db, fingerprint: string, endedSince: number): Promise<Call[]> {
-  const rows = await db
-    .selectFrom('calls')
-    .select('document')
-    .where((eb) =>
-      eb.or([eb('requested_fingerprint', '=', fingerprint), eb('fingerprint', '=', fingerprint)]),
-    )
-    .where((eb) =>
-      eb.or([
-        eb('ended_at', 'is', null),
-        eb('status', '=', 'unknown'),
-        eb.and([eb('ended_at', '>', endedSince), eb('status', 'in', ['rejected', 'succeeded'])]),
-      ]),
-    )
-    .execute();
+  // Each part is one range of an index, however often the same write was made before.
+  const parts = ['requested_fingerprint', 'fingerprint'].flatMap((column) => [
+    sql`${sql.ref(column)} = ${fingerprint} and status in ('pending', 'approved', 'running', 'unknown')`,
+    sql`${sql.ref(column)} = ${fingerprint} and status in ('rejected', 'succeeded') and ended_at > ${endedSince}`,
+  ]);
+  const { rows } = await sql<{ document: string }>`${sql.join(
+    parts.map((part) => sql`select document from calls where ${part}`),
+    sql` union all `,
+  )}`.execute(db);
   return rows.map(toCall).sort((a, b) => b.createdAt - a.createdAt);
 }

@@ -1,6 +1,8 @@
-import type { Call, Instant } from '../core/call.ts';
+import type { SelectQueryBuilder } from 'kysely';
+import { statusSchema } from '../contract/call.ts';
+import { type Call, hasEnded, type Instant } from '../core/call.ts';
 import { toCall } from './calls.ts';
-import type { Db } from './tables.ts';
+import type { Db, Tables } from './tables.ts';
 
 /** Whether another call on this call's subject is running, unknown, or ahead of it in the queue. */
 export async function isSubjectTaken(db: Db, call: Call): Promise<boolean> {
@@ -52,34 +54,46 @@ export async function supersededIds(
   return rows.map(({ id }) => id).sort();
 }
 
-/** Whether another write on this call's subject has run since that time. */
+/** Whether another write on this call's subject has run, or is running, since that time. */
 export async function subjectMovedOn(db: Db, call: Call, since: Instant): Promise<boolean> {
-  if (!call.subjectKey) return false;
-  const later = await db
-    .selectFrom('calls')
-    .select('id')
-    .where('subject_key', '=', call.subjectKey)
-    .where('status', 'in', ['running', 'succeeded', 'unknown'])
-    .where('effect', '!=', 'read')
-    .where('id', '!=', call.id)
-    .where('started_at', '>=', since)
-    .limit(1)
-    .executeTakeFirst();
-  return later !== undefined;
+  const later = otherWrites(db, call).select('id').where('started_at', '>=', since).limit(1);
+  const ended = later.where('status', 'in', ['succeeded', 'unknown']).where('ended_at', '>=', since);
+  return Boolean(
+    call.subjectKey &&
+      ((await ended.executeTakeFirst()) ?? (await later.where('status', '=', 'running').executeTakeFirst())),
+  );
 }
 
-/** The other calls on this call's subject: all open ones first, then the latest. */
+/** Whether another write on this call's subject has ended since that time, after an attempt. */
+export async function subjectActedOnSince(db: Db, call: Call, since: Instant): Promise<boolean> {
+  const ended = otherWrites(db, call)
+    .select('id')
+    .where('status', 'in', ['succeeded', 'failed'])
+    .where('ended_at', '>=', since);
+  return (await ended.limit(1).executeTakeFirst()) !== undefined;
+}
+
+/** The other writes on this call's subject: all open ones first, then the latest. */
 export async function callsOnSubject(db: Db, call: Call, limit: number): Promise<Call[]> {
   if (!call.subjectKey) return [];
-  const rows = await db
+  const calls: Call[] = [];
+  // A walk of the index for each status, so that a subject's long past is never sorted.
+  for (const status of statusSchema.options) {
+    const latest = otherWrites(db, call)
+      .select('document')
+      .where('status', '=', status)
+      .orderBy('ended_at', 'desc');
+    calls.push(...(await latest.limit(limit).execute()).map(toCall));
+  }
+  return calls
+    .sort((a, b) => Number(hasEnded(a)) - Number(hasEnded(b)) || b.createdAt - a.createdAt)
+    .slice(0, limit);
+}
+
+function otherWrites(db: Db, { id, subjectKey = '' }: Call): SelectQueryBuilder<Tables, 'calls', object> {
+  return db
     .selectFrom('calls')
-    .select('document')
-    .where('subject_key', '=', call.subjectKey)
-    .where('id', '!=', call.id)
+    .where('subject_key', '=', subjectKey)
     .where('effect', '!=', 'read')
-    .orderBy((eb) => eb('ended_at', 'is', null), 'desc')
-    .orderBy('created_at', 'desc')
-    .limit(limit)
-    .execute();
-  return rows.map(toCall);
+    .where('id', '!=', id);
 }

@@ -14,6 +14,8 @@ export interface Tables extends SignInTables {
     hash: string;
     kind: 'agent' | 'person';
     holder: string;
+    /** A person's, when the key was made. */
+    email: string | null;
     created_at: number;
     revoked_at: number | null;
   };

@@ -41,12 +41,17 @@ export async function sumOfOthers(
   return sum ?? 0;
 }
 
-export async function addEntries(db: Db, call: Call, entries: readonly Entry[]): Promise<void> {
+export async function addEntries(db: Db, entries: readonly (Entry & { call: Call })[]): Promise<void> {
   if (entries.length === 0) return;
   await db
     .insertInto('terms')
     .values(
-      entries.map(({ bucket, amount }) => ({ bucket, amount, call_id: call.id, counts_at: countsAt(call) })),
+      entries.map(({ bucket, amount, call }) => ({
+        bucket,
+        amount,
+        call_id: call.id,
+        counts_at: countsAt(call),
+      })),
     )
     .onConflict((conflict) =>
       conflict.columns(['call_id', 'bucket']).doUpdateSet((eb) => ({ amount: eb.ref('excluded.amount') })),
@@ -68,26 +73,27 @@ export async function closeTerms(db: Db, call: CallIn<Ended>): Promise<void> {
 }
 
 /** Calls that a total over these tools has to count, in order of admission, a page at a time. */
-export async function* callsToCount(db: Db, tools: string[], since: Instant): AsyncGenerator<Call> {
-  if (tools.length === 0) return;
-  for (let after: string | undefined = ''; after !== undefined; ) {
-    const rows: { id: string; document: string }[] = await db
+export async function* callsToCount(db: Db, tools: string[], since: Instant): AsyncGenerator<Call[]> {
+  const found = await db
+    .selectFrom('calls')
+    .select('id')
+    .where('tool', 'in', tools)
+    .where((eb) =>
+      eb.or([
+        eb('ended_at', 'is', null),
+        eb('status', '=', 'unknown'),
+        eb.and([eb('status', '=', 'succeeded'), eb('ended_at', '>', since)]),
+      ]),
+    )
+    .execute();
+  for (const ids = found.map(({ id }) => id).sort(); ids.length > 0; ) {
+    const rows = await db
       .selectFrom('calls')
-      .select(['id', 'document'])
-      .where('id', '>', after)
-      .where('tool', 'in', tools)
-      .where((eb) =>
-        eb.or([
-          eb('ended_at', 'is', null),
-          eb('status', '=', 'unknown'),
-          eb.and([eb('status', '=', 'succeeded'), eb('ended_at', '>', since)]),
-        ]),
-      )
+      .select('document')
+      .where('id', 'in', ids.splice(0, 500))
       .orderBy('id')
-      .limit(1000)
       .execute();
-    yield* rows.map(({ document }): Call => JSON.parse(document));
-    after = rows.at(-1)?.id;
+    yield rows.map(({ document }): Call => JSON.parse(document));
   }
 }
 

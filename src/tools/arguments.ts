@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { Refusal } from '../contract/errors.ts';
 import { isObject, type Json, type JsonObject, pathText } from '../contract/json.ts';
 import { shorten, visibleLine } from '../core/visible.ts';
@@ -7,8 +8,6 @@ import type { Tool } from './tool.ts';
 
 const MOST_FAULTS = 10;
 
-export { DISTINCTIVE_LENGTH };
-
 export interface Arguments {
   real: JsonObject;
   masked: JsonObject;
@@ -17,7 +16,7 @@ export interface Arguments {
 
 /** Parses a model's arguments, the one time that they are parsed. Throws `invalid_args`. */
 export function parseArguments(tool: Tool, raw: JsonObject): Arguments {
-  const parsed = tool.input.safeParse(raw);
+  const parsed = tryParse(tool, raw);
   const faults = parsed.success
     ? unknownFields(raw, parsed.data, []).map((path) => `${path}: unknown field`)
     : parsed.error.issues.map(({ path, message }) => `${pathText(path) || 'args'}: ${message}`);
@@ -29,15 +28,19 @@ export function parseArguments(tool: Tool, raw: JsonObject): Arguments {
 
   const args = disclose(tool, JSON.parse(JSON.stringify(parsed.data)));
   // Showing the copy would leak it, and masking the copy would hide from people what is going to run.
-  const open = leaves(args.masked);
-  if (
-    args.secrets.some(
-      (secret) => secret.length >= DISTINCTIVE_LENGTH && open.some((text) => text.includes(secret)),
-    )
-  ) {
+  if (quotesSecret(args.masked, args.secrets)) {
     throw invalid(tool, "a secret field's value also appears in a field that is not secret");
   }
   return args;
+}
+
+/** A short secret, such as a PIN, turns up in other text by chance, and is not looked for. */
+export function quotesSecret(value: Json, secrets: readonly string[]): boolean {
+  const distinctive = secrets.filter(({ length }) => length >= DISTINCTIVE_LENGTH);
+  return (
+    distinctive.length > 0 &&
+    leaves(value).some((text) => distinctive.some((secret) => text.includes(secret)))
+  );
 }
 
 export function disclose(tool: Tool, real: JsonObject): Arguments {
@@ -46,8 +49,18 @@ export function disclose(tool: Tool, real: JsonObject): Arguments {
 
 /** Whether arguments that were parsed earlier would still be accepted. */
 export function stillFit(tool: Tool, args: JsonObject): boolean {
-  const parsed = tool.input.safeParse(args);
+  const parsed = tryParse(tool, args);
   return parsed.success && unknownFields(args, parsed.data, []).length === 0;
+}
+
+/** A refinement is the operator's code, and can throw on a model's input. Its message could quote a secret. */
+function tryParse({ input }: Tool, args: JsonObject): z.ZodSafeParseResult<unknown> {
+  try {
+    return input.safeParse(args);
+  } catch (error) {
+    const message = `the tool's schema threw ${error instanceof Error ? error.name : 'an error'} on them`;
+    return { success: false, error: new z.ZodRealError([{ code: 'custom', path: [], message }]) };
+  }
 }
 
 /** zod drops a field that it does not know, at any depth and in any branch of a union, so look for what went missing. */

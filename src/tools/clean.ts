@@ -10,8 +10,6 @@ import { mapTexts } from './texts.ts';
 import { maskTokens } from './tokens.ts';
 import type { Tool } from './tool.ts';
 
-export { scrub };
-
 const ERROR_CHARACTERS = 1800;
 
 export interface CleanResult {

@@ -2,6 +2,7 @@ import { checkBounds } from '../contract/bounds.ts';
 import { SECOND } from '../contract/duration.ts';
 import { type JsonObject, pathText } from '../contract/json.ts';
 import { LIMITS } from '../contract/limits.ts';
+import { type Arguments, quotesSecret } from './arguments.ts';
 import { cleanError } from './clean.ts';
 import { invoke, type Scope } from './invoke.ts';
 import { DISTINCTIVE_LENGTH, scrub } from './scrub.ts';
@@ -13,21 +14,22 @@ import type { Tool } from './tool.ts';
 const LONGEST_LOAD_MS = 30 * SECOND;
 
 export type FactsAnswer =
-  | { kind: 'loaded'; facts?: JsonObject }
+  /** Rules read the `real` ones. People and the store get `facts`, in which secrets are masked. */
+  | { kind: 'loaded'; facts?: JsonObject; real?: JsonObject }
   /** The operator's systems say that the call makes no sense. */
   | { kind: 'refused'; why: string }
   | { kind: 'unavailable'; why: string };
 
 export async function loadFacts(
   tool: Tool,
-  args: JsonObject,
+  args: Pick<Arguments, 'real' | 'secrets'>,
   scope: Omit<Scope, 'timeoutMs'>,
 ): Promise<FactsAnswer> {
   const { facts: source } = tool;
   if (!source) return { kind: 'loaded' };
   const timeoutMs = Math.min(tool.timeoutMs, LONGEST_LOAD_MS);
   const invoked = await invoke({ ...scope, timeoutMs }, async (context) => {
-    const parsed = source.schema.safeParse(await source.load(structuredClone(args), context));
+    const parsed = source.schema.safeParse(await source.load(structuredClone(args.real), context));
     if (!parsed.success) {
       const faults = parsed.error.issues.map(
         ({ path, message }) => `${pathText(['facts', ...path])}: ${message}`,
@@ -40,15 +42,17 @@ export async function loadFacts(
   });
 
   if (invoked.kind === 'returned') {
-    const { masked } = maskSecrets(invoked.value as JsonObject, source.jsonSchema);
-    // The agent picks its own secrets, and must not be able to blot out a short fact by picking that.
-    return {
-      kind: 'loaded',
-      facts: scrub(
-        masked,
-        scope.secrets.filter(({ length }) => length >= DISTINCTIVE_LENGTH),
-      ),
-    };
+    const real = invoked.value as JsonObject;
+    const { masked } = maskSecrets(real, source.jsonSchema);
+    // The model picks its own secrets, and must not be able to hide a fact from people by picking that.
+    if (quotesSecret(masked, args.secrets)) {
+      return {
+        kind: 'refused',
+        why: 'A fact that is not marked secret holds the value of a secret argument.',
+      };
+    }
+    const credentials = scope.secrets.filter(({ length }) => length >= DISTINCTIVE_LENGTH);
+    return { kind: 'loaded', real, facts: scrub(masked, credentials) };
   }
   const certain = invoked.error instanceof ToolError && !invoked.error.retry;
   return { kind: certain ? 'refused' : 'unavailable', why: await cleanError(invoked.error, scope.secrets) };

@@ -4,6 +4,7 @@ import { OPERATOR, pause, resume } from '../../src/gate/pause.ts';
 import { execute } from '../../src/gate/progress.ts';
 import { deliveriesFor, neighboursOf } from '../../src/gate/read.ts';
 import { settle } from '../../src/gate/settle.ts';
+import { ToolError, z } from '../../src/index.ts';
 import { eventually } from '../support/eventually.ts';
 import { policyWith } from '../support/shop.ts';
 import { onBothStores } from '../support/stores.ts';
@@ -113,6 +114,74 @@ onBothStores((open) => {
       (await Promise.all(calls.map(({ id }) => status(id)))).every((it) => it === 'succeeded'),
     );
     expect(most).toBe(1);
+  });
+
+  test('facts that were read before the last call on the subject took effect are read again', async () => {
+    const order = { customer: '', team: '', refundable: 100 };
+    let meanwhile: (() => Promise<unknown>) | undefined;
+    async function load() {
+      const [read, interruption] = [{ ...order }, meanwhile];
+      meanwhile = undefined;
+      await interruption?.();
+      return read;
+    }
+    const { refund, status } = await open(
+      policyWith(['when: args.amount <= facts.refundable, then: allow']),
+      {
+        facts: { schema: z.object({ customer: z.string(), team: z.string(), refundable: z.int() }), load },
+        run: ({ amount }) => (order.refundable -= amount),
+      },
+    );
+    const [first, second] = [await refund({ amount: 100 }), await refund({ amount: 90 })];
+    meanwhile = () => status(first.id);
+    expect([await status(second.id), order.refundable]).toEqual(['denied', 0]);
+  });
+
+  test('a call that waits for its subject is not judged on the half-done work of the one before it', async () => {
+    let second = '';
+    const { facts, refund, status } = await open(policyWith(['when: facts.refundable > 0, then: allow']), {
+      async run({ amount }) {
+        facts.refundable = 0;
+        const meanwhile = amount === 1 && (await status(second));
+        facts.refundable = 1;
+        return meanwhile;
+      },
+    });
+    const first = await refund({ amount: 1 });
+    second = (await refund({ amount: 2 })).id;
+    await status(first.id);
+    await eventually(async () => (await status(second)) !== 'approved');
+    expect(await status(second)).toBe('succeeded');
+  });
+
+  test("a waiting call whose approvers have left goes to the new policy's people", async () => {
+    const { refund, approve, reload, read, status } = await open(
+      policyWith(['then: review, stages: [{ from: other }]']),
+    );
+    const { id } = await refund();
+    await reload(REVIEWED.replace(/ {2}other: .*/, ''));
+    expect(await read(id)).toMatchObject({ revision: 2, revisions: [{ cause: 'policy' }] });
+    await approve('lead1', id, { revision: 2 });
+    expect(await status(id)).toBe('succeeded');
+  });
+
+  test('a summary that throws on the fresh facts keeps nothing from running', async () => {
+    const { facts, refund, status } = await open(ALLOWED, {
+      summary: (_, { refundable }) => 'x'.repeat(Math.sign(refundable)),
+    });
+    const { id } = await refund();
+    facts.refundable = -1;
+    expect(await status(id)).toBe('succeeded');
+  });
+
+  test('a pause holds back a retry', async () => {
+    const { gate, refund, drive } = await open(ALLOWED, {
+      run: () => Promise.reject(new ToolError('Busy', { retry: true })),
+    });
+    const { id } = await refund();
+    await execute(gate, id);
+    await pause(gate, OPERATOR, {});
+    expect((await drive(id, 1000)).state).toMatchObject({ status: 'running', attempt: 1 });
   });
 
   test('ten workers that race for one call run it once', async () => {

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { viewOf } from '../../src/core/view.ts';
 import { cancel } from '../../src/gate/cancel.ts';
 import { decide } from '../../src/gate/decide.ts';
+import { authenticate, createKey } from '../../src/gate/keys.ts';
 import { listCalls } from '../../src/gate/list.ts';
 import { pause } from '../../src/gate/pause.ts';
 import { visibleCall } from '../../src/gate/principal.ts';
@@ -169,6 +170,15 @@ onBothStores((open) => {
     await approve('north1', north.id);
     await approve('south1', south.id);
     expect([await status(north.id), await status(south.id)]).toEqual(['succeeded', 'approved']);
+  });
+
+  test("a leaver's key does not pass to whoever gets their name", async () => {
+    const policy = staged('{ from: finance }');
+    const { gate, reload } = await open(policy);
+    const key = await createKey(gate.store, { kind: 'person', holder: 'fin1', email: 'fin1@example.com' });
+    expect(await authenticate(gate, key)).toMatchObject({ person: { name: 'fin1' } });
+    await reload(policy.replace('fin1@', 'newcomer@'));
+    await refused(authenticate(gate, key), 'unauthorized');
   });
 
   test('a person sees only the calls that involve them, and an auditor sees all but changes none', async () => {

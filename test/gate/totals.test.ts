@@ -43,6 +43,14 @@ onBothStores((open) => {
     ]);
   });
 
+  test('a person has one total, however the agent spells them', async () => {
+    const { refund } = await open(limited(100, 'sum: args.amount, by: user, window: 1d'));
+    const statuses = [];
+    for (const user of ['lead1', 'LEAD1', 'lead1@example.com', 'lead2'])
+      statuses.push((await refund({ orderId: user }, { user })).state.status);
+    expect(statuses).toEqual(['approved', 'pending', 'pending', 'approved']);
+  });
+
   test('a waiting call counts, and stops counting when it is rejected or lowered', async () => {
     const { refund, approve } = await open(limited(100));
     const [first, second] = [await refund({ amount: 500 }), await refund({ amount: 60 })];

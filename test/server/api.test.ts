@@ -94,6 +94,14 @@ test.each<[string, unknown, number, string, string]>([
   expect(await calls()).toBe(before);
 });
 
+test('null stands for a field that was not given', async () => {
+  const { status, body } = await send(
+    '/v1/calls',
+    refund({ orderId: 'nulls' }, { user: null, reason: null, runId: null }),
+  );
+  expect([status, 'user' in body]).toEqual([202, false]);
+});
+
 test('a key is the same quoted or bare, and 422 for another request', async () => {
   const first = await send('/v1/calls', refund({ orderId: 'keyed' }), { 'idempotency-key': '"k1"' });
   expect((await send('/v1/calls', refund({ orderId: 'keyed' }), { 'idempotency-key': 'k1' })).body).toEqual(

@@ -73,6 +73,8 @@ test('a mistake in a setting, a name or a file stops the command and says what i
   const policy = folder.read('holdpoint.yaml');
   folder.write('holdpoint.yaml', Buffer.from(`\uFEFF${policy}`, 'utf16le'));
   await fails(['policy', 'check'], 'Save it as UTF-8');
+  folder.write('holdpoint.yaml', '\n');
+  await fails(['policy', 'check'], 'it is empty');
   folder.write('holdpoint.yaml', policy.replace('then: review', 'then: reveiw'));
   await fails(['serve'], /holdpoint.yaml:\d+: .*Did you mean "review"/);
   folder.write('holdpoint.yaml', policy);

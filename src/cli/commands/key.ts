@@ -22,7 +22,7 @@ export function keyCommand(program: Command): void {
       ]);
       print(
         await withKeys(dir, async (keys, store) =>
-          keys.createKey(store, kind, await holderIn(readSettings(dir).policyFile, kind, named)),
+          keys.createKey(store, { kind, ...(await holderIn(readSettings(dir).policyFile, kind, named)) }),
         ),
       );
     });

@@ -23,8 +23,8 @@ export function explainCall(
 }
 
 async function realFacts(tool: Tool, { args, user, tenant }: Question): Promise<Question['facts']> {
-  const answer = await loadFacts(tool, args, { user, tenant, secrets: [] });
-  if (answer.kind === 'loaded') return answer.facts;
+  const answer = await loadFacts(tool, { real: args, secrets: [] }, { user, tenant, secrets: [] });
+  if (answer.kind === 'loaded') return answer.real;
   const what =
     answer.kind === 'refused'
       ? 'The call would be denied before any rule, by its facts'

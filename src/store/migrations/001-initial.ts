@@ -14,6 +14,7 @@ export function initial(dialect: Store['dialect']): string[] {
       hash text not null unique,
       kind text not null constraint api_keys_kind check (kind in ('agent', 'person')),
       holder text not null,
+      email text,
       created_at bigint not null,
       revoked_at bigint
     )`,
@@ -46,9 +47,9 @@ export function initial(dialect: Store['dialect']): string[] {
     'create index calls_by_status on calls (status, created_at, id)',
     'create index calls_open on calls (agent) where ended_at is null',
     'create index calls_to_sweep on calls (sweep_at) where sweep_at is not null',
-    'create index calls_by_subject on calls (subject_key, status) where subject_key is not null',
-    'create index calls_by_request on calls (requested_fingerprint, created_at) where requested_fingerprint is not null',
-    'create index calls_by_edit on calls (fingerprint, created_at) where fingerprint is not null',
+    'create index calls_by_subject on calls (subject_key, status, ended_at) where subject_key is not null',
+    'create index calls_by_request on calls (requested_fingerprint, status, ended_at) where requested_fingerprint is not null',
+    'create index calls_by_edit on calls (fingerprint, status, ended_at) where fingerprint is not null',
 
     `create table call_keys (
       agent text not null,

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { z } from 'zod';
-import { DISTINCTIVE_LENGTH } from '../arguments.ts';
+import { DISTINCTIVE_LENGTH } from '../scrub.ts';
 
 const CREDENTIAL_NAME = /auth|cookie|credential|key|passw|secret|token/i;
 

@@ -1,5 +1,5 @@
 import { type Logger, pino } from 'pino';
-import { scrub } from '../tools/clean.ts';
+import { scrub } from '../tools/scrub.ts';
 
 /** JSON lines on standard error. An error is logged by its text alone, since drivers attach values and headers. */
 export function createLog(level: string, credentials: readonly string[]): Logger {

@@ -2,7 +2,7 @@ import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/cli
 import { DEFAULT_INHERITED_ENV_VARS, StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { SECOND } from '../../contract/duration.ts';
 import { VERSION } from '../../contract/version.ts';
-import { scrub } from '../clean.ts';
+import { scrub } from '../scrub.ts';
 import { type CheckedAddress, credentialsOf } from './address.ts';
 
 const CONNECT_MS = 30 * SECOND;

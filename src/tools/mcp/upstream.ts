@@ -6,7 +6,7 @@ import {
 } from '@modelcontextprotocol/client';
 import { DAY } from '../../contract/duration.ts';
 import type { JsonObject } from '../../contract/json.ts';
-import { scrub } from '../clean.ts';
+import { scrub } from '../scrub.ts';
 import { ToolError, UncertainError } from '../signals.ts';
 import { type Address, type CheckedAddress, checkAddress, credentialsOf, labelOf } from './address.ts';
 import { connect } from './connection.ts';

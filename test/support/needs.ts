@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { describe } from 'vitest';
 import { findProgram } from '../../src/runtime/programs.ts';
-import { chromiumPath, postgresBin } from './programs.ts';
+import { chromiumPath, composeCommand, postgresBin } from './programs.ts';
 
 const PARTS = {
   postgres: {
@@ -13,6 +13,8 @@ const PARTS = {
     found: () => spawnSync('bwrap', ['--unshare-all', '--ro-bind', '/', '/', 'true']).status === 0,
     remedy: 'on Linux, install bubblewrap and allow user namespaces',
   },
+  openssl: { found: () => findProgram('openssl'), remedy: 'install OpenSSL' },
+  compose: { found: () => composeCommand(), remedy: 'install Docker Compose' },
   python: { found: () => findProgram('python3'), remedy: 'install Python 3' },
 };
 

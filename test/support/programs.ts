@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { findProgram, isProgram } from '../../src/runtime/programs.ts';
@@ -19,5 +20,11 @@ export function chromiumPath() {
     process.env.CHROMIUM_PATH ??
     findProgram('chromium', 'chromium-browser', 'google-chrome') ??
     [MAC_CHROME].find(isProgram)
+  );
+}
+
+export function composeCommand() {
+  return [['docker', 'compose'], ['docker-compose']].find(
+    ([program = '', ...args]) => spawnSync(program, [...args, 'version']).status === 0,
   );
 }

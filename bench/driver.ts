@@ -105,14 +105,17 @@ export class Driver {
     await this.result(id);
   }
 
-  /** One call at a time, each step on a system that has come to rest. Medians. */
-  async latencies(samples: number, { notified = true, waiting = [] as string[] } = {}): Promise<Latencies> {
+  /** Medians of one call at a time. By default each step meets a system that has come to rest. */
+  async latencies(
+    samples: number,
+    { settleMs = SETTLE_MS, notified = true, waiting = [] as string[] } = {},
+  ): Promise<Latencies> {
     const taken: Latencies[] = [];
     while (taken.length < samples) {
-      await sleep(SETTLE_MS);
+      if (settleMs) await sleep(settleMs);
       const [submitMs, { id: fresh }] = await timed(() => this.submit());
       if (notified) await this.#notices.arrival(fresh);
-      await sleep(SETTLE_MS);
+      if (settleMs) await sleep(settleMs);
       const id = waiting.shift() ?? fresh;
       const decidedAt = process.hrtime.bigint();
       const [decideMs] = await timed(() => this.decide(id));

@@ -25,14 +25,19 @@ export async function peers({ quick, progress, record }: Run, notices: Notices):
     return measure(driver).finally(() => driver.close().then(system.stop));
   }
 
-  async function reviews(name: string, driver: Driver): Promise<Latencies & { perSecond: number }> {
+  async function reviews(
+    name: string,
+    driver: Driver,
+  ): Promise<Latencies & { perSecond: number; hurriedMs: number }> {
     const perSecond = await throughput(seconds, () => driver.review());
     const latencies = await driver.latencies(samples);
+    const { toActionMs: hurriedMs } = await driver.latencies(samples, { settleMs: 0 });
     record(`${name}: reviewed calls`, perSecond, '/s');
-    record(`${name}: decision to start of action`, latencies.toActionMs, 'ms');
+    record(`${name}: decision to action, at rest`, latencies.toActionMs, 'ms');
+    record(`${name}: decision to action, back to back`, hurriedMs, 'ms');
     record(`${name}: submission acknowledged`, latencies.submitMs, 'ms');
     record(`${name}: decision acknowledged`, latencies.decideMs, 'ms');
-    return { ...latencies, perSecond };
+    return { ...latencies, perSecond, hurriedMs };
   }
 
   const holdpoint = (name: string) => async (driver: Driver) => {
@@ -59,10 +64,13 @@ export async function peers({ quick, progress, record }: Run, notices: Notices):
 
   record('Reviewed calls against plain Temporal', ours.perSecond / plain.perSecond, '×', { atLeast: 3 });
   record('Reviewed calls against DBOS', ours.perSecond / dbos.perSecond, '×');
-  record('Decision to action against plain Temporal', ours.toActionMs / plain.toActionMs, '×', {
+  record('Decision to action against plain Temporal, at rest', ours.toActionMs / plain.toActionMs, '×', {
     atMost: 0.25,
   });
-  record('Decision to action against DBOS', ours.toActionMs / dbos.toActionMs, '×');
+  record('Decision to action against plain Temporal, back to back', ours.hurriedMs / plain.hurriedMs, '×', {
+    atMost: 0.25,
+  });
+  record('Decision to action against DBOS, at rest', ours.toActionMs / dbos.toActionMs, '×');
   record('Submission acknowledged against the bare route', ours.submitMs / bare.submitMs, '×', { atMost: 3 });
   record('Decision acknowledged against the bare route', ours.decideMs / bare.submitMs, '×', { atMost: 3 });
   record('Allowed reads against the bare route', ours.reads / bare.perSecond, '×', { atLeast: 0.4 });

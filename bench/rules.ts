@@ -77,7 +77,6 @@ export async function rules({ progress, record }: Run): Promise<void> {
     for (let size = SIZE; size > 200; size = Math.floor(size * 0.7)) {
       const args = argsOf(size);
       const [ms] = await timed(() => ask(policy, args));
-      if (process.env.SHOW && ms > 40) console.error(when, size, ms);
       slowest = Math.max(slowest, ms);
     }
   }

@@ -8,7 +8,7 @@ import {
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { Activities } from '../activities/index.ts';
+import type { Activities, Plan } from '../activities/index.ts';
 
 /** Says only "look at the store". Whoever can reach Temporal and send it approves nothing. */
 export const wake = defineSignal('wake');
@@ -47,10 +47,14 @@ export async function callWorkflow(callId: string): Promise<void> {
     sending.delete(deliveryId);
   }
 
+  // Each step says what comes next. After a wait or a failure, the store is asked.
+  let plan: Plan | undefined;
   while (!workflowInfo().continueAsNewSuggested) {
-    // Cleared before the store is read, so that a wake-up during the read brings another.
-    woken = false;
-    const plan = await check(callId);
+    if (!plan || woken) {
+      // Cleared before the store is read, so that a wake-up during the read brings another.
+      woken = false;
+      plan = await check(callId);
+    }
 
     // Not awaited: a slow delivery must delay neither a decision nor the action.
     for (const deliveryId of plan.deliveryIds) void notify(deliveryId);
@@ -58,12 +62,13 @@ export async function callWorkflow(callId: string): Promise<void> {
     switch (plan.next) {
       case 'wait':
         await condition(() => woken, plan.forMs);
+        plan = undefined;
         break;
       case 'run':
-        await checkAgainRunAndRecord(callId).catch(leaveToNextCheck);
+        plan = await checkAgainRunAndRecord(callId).catch(leaveToNextCheck);
         break;
       case 'observe':
-        await observeAndRecord(callId).catch(leaveToNextCheck);
+        plan = await observeAndRecord(callId).catch(leaveToNextCheck);
         break;
       case 'finish':
         await condition(() => woken || sending.size === 0);
@@ -74,6 +79,6 @@ export async function callWorkflow(callId: string): Promise<void> {
 }
 
 /** What a failed step has left undone is still in the store, where the next check finds it. */
-function leaveToNextCheck(error: unknown): void {
+function leaveToNextCheck(error: unknown): undefined {
   if (!(error instanceof ActivityFailure)) throw error;
 }

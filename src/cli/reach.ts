@@ -27,9 +27,10 @@ export async function connect(dir: string): Promise<Holdpoint> {
 
 /** Works on the deployment's store as its operator, whether or not a server is running. */
 export async function asOperator<T>(dir: string, work: (gate: Gate) => Promise<T>): Promise<T> {
-  const [{ withGate }, { readSettings }] = await Promise.all([
-    import('../runtime/one-off.ts'),
+  const [{ withGate, withStore }, { readSettings }] = await Promise.all([
+    import('../runtime/offline.ts'),
     import('../runtime/settings.ts'),
   ]);
-  return withGate(readSettings(dir), work);
+  const settings = readSettings(dir);
+  return withStore(settings, (store) => withGate(settings, store, work));
 }

@@ -106,7 +106,7 @@ export function noSuchCall(): Refusal {
 function spreadWord(gate: Gate, { before, call, events, queued }: Saved): void {
   gate.witness({ call, events });
   if (call === before) return;
-  if (queued || concernsWorkflow(before, call)) gate.wake(call.id);
+  if (queued || concernsWorkflow(before, call)) gate.wake(call.id, before === undefined);
   if (events.length === 0) return;
   gate.store.announce(call.id);
   // Reads are too many to log, and the audit trail has them.

@@ -15,7 +15,7 @@ export interface Gate {
   readonly rulebook: Rulebook;
   readonly waiters: Waiters;
   /** Asks a call's workflow to look at the store. Returns at once; the sweeper makes up for a failure. */
-  readonly wake: (callId: string) => void;
+  readonly wake: (callId: string, isNew?: boolean) => void;
   /** Is shown each change after it has committed. */
   readonly witness: (change: Change) => void;
   /** Without a slash at the end. */

@@ -3,27 +3,39 @@ import { join } from 'node:path';
 import type { Gate } from '../gate/gate.ts';
 import type { Trail } from '../gate/seal.ts';
 import { Vault } from '../gate/vault.ts';
+import { compilePolicy } from '../policy/compile.ts';
+import type { Policy } from '../policy/policy.ts';
 import { readMeta } from '../store/meta.ts';
+import { activePolicyHash, policySource } from '../store/policies.ts';
 import type { Store } from '../store/store.ts';
 import { isInUse } from '../store/upkeep.ts';
-import { loadPolicy, openGate, prepareDataDir } from './deployment.ts';
+import type { Toolbox } from '../tools/tool.ts';
+import { loadPolicy, openDeploymentStore, openGate, prepareDataDir } from './deployment.ts';
 import { lockFolder } from './folder-lock.ts';
 import { createLog } from './log.ts';
-import { withStore, withTools } from './one-off.ts';
 import { secretsFor } from './secrets.ts';
 import type { Settings } from './settings.ts';
-
-export function embeddedStoreFile({ dataDir }: Settings): string {
-  return join(dataDir, 'holdpoint.db');
-}
+import { closeTools, loadTools } from './toolbox.ts';
 
 export async function using<T>(opening: Promise<Store>, work: (store: Store) => Promise<T>): Promise<T> {
   const store = await opening;
-  try {
-    return await work(store);
-  } finally {
-    await store.close();
-  }
+  return work(store).finally(() => store.close());
+}
+
+export function withStore<T>(settings: Settings, work: (store: Store) => Promise<T>): Promise<T> {
+  return using(openDeploymentStore(settings), work);
+}
+
+export async function withTools<T>(
+  { toolsFile }: Settings,
+  work: (tools: Toolbox) => Promise<T>,
+): Promise<T> {
+  const tools = await loadTools(toolsFile);
+  return work(tools).finally(() => closeTools(tools));
+}
+
+export function embeddedStoreFile({ dataDir }: Settings): string {
+  return join(dataDir, 'holdpoint.db');
 }
 
 /** Opens the audit trail of a deployment that has served before. Runs none of its tools' code. */
@@ -56,14 +68,15 @@ export async function alone<T>(settings: Settings, work: (store: Store) => Promi
   }
 }
 
-/** A gate that serves nobody and wakes nothing, under the policy in the folder. */
-export function withGateOn<T>(
-  settings: Settings,
-  store: Store,
-  work: (gate: Gate) => Promise<T>,
-): Promise<T> {
+/** A gate that serves nobody and wakes nothing. */
+export function withGate<T>(settings: Settings, store: Store, work: (gate: Gate) => Promise<T>): Promise<T> {
   return withTools(settings, async (tools) => {
-    const policy = await loadPolicy(settings, tools);
+    // The active policy comes first, so that a half-edited file cannot stand in the way of a pause.
+    const policy = await activePolicy(store, tools).catch(() => loadPolicy(settings, tools));
     return work(await openGate(settings, { store, tools, policy, log: createLog('error', []) }));
   });
+}
+
+async function activePolicy({ db }: Store, tools: Toolbox): Promise<Policy> {
+  return compilePolicy(JSON.parse(await policySource(db, (await activePolicyHash(db)) ?? '')), tools);
 }

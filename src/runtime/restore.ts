@@ -7,7 +7,7 @@ import { readMeta } from '../store/meta.ts';
 import { openStore } from '../store/open.ts';
 import type { Store } from '../store/store.ts';
 import { withDraftIn } from './backup.ts';
-import { alone, using, withGateOn } from './offline.ts';
+import { alone, using, withGate } from './offline.ts';
 import type { Settings } from './settings.ts';
 
 /** Recovers a copy of the backup and then brings that in whole, so that no crash leaves the store filled but not paused. */
@@ -40,5 +40,5 @@ export function restoreInPlace(settings: Settings): Promise<Recovery> {
 
 async function recoverIn(settings: Settings, store: Store, name: string): Promise<Recovery> {
   if (!(await readMeta(store.db, 'deployment_id'))) throw new Error(`${name} holds no Holdpoint deployment.`);
-  return withGateOn(settings, store, recoverStore);
+  return withGate(settings, store, recoverStore);
 }

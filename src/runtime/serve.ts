@@ -84,7 +84,7 @@ async function start(settings: Settings, log: Logger, role: Role, onStop: OnStop
   onStop(startSweeper(gate, waker));
   onStop(startSealer(gate));
 
-  const worker = startWorker?.(target, createActivities(gate, channels.senders), log);
+  const worker = startWorker?.(target, createActivities(gate, channels.senders), log, waker.prefer);
   if (worker) onStop(worker.stop);
   if (worker && shared)
     onStop(repeat('saying that the worker is polling', WORKER_PULSE_MS, log, () => pulse(gate, worker)));

@@ -1,4 +1,5 @@
 import type { Instant } from '../core/call.ts';
+import { prepared } from './prepared.ts';
 import type { Db, Tables } from './tables.ts';
 
 export type ApiKey = Tables['api_keys'];
@@ -7,13 +8,12 @@ export async function insertApiKey(db: Db, key: ApiKey): Promise<void> {
   await db.insertInto('api_keys').values(key).execute();
 }
 
-export function liveApiKey(db: Db, hash: string): Promise<ApiKey | undefined> {
-  return db
-    .selectFrom('api_keys')
-    .selectAll()
-    .where('hash', '=', hash)
-    .where('revoked_at', 'is', null)
-    .executeTakeFirst();
+const selectLive = prepared((db, hash: string) =>
+  db.selectFrom('api_keys').selectAll().where('hash', '=', hash).where('revoked_at', 'is', null),
+);
+
+export async function liveApiKey(db: Db, hash: string): Promise<ApiKey | undefined> {
+  return (await selectLive(db, hash))[0];
 }
 
 export function allApiKeys(db: Db): Promise<ApiKey[]> {

@@ -1,24 +1,45 @@
 import { type Call, hasEnded, isApproved } from '../core/call.ts';
 import { dueAt } from '../core/clock.ts';
+import { prepared } from './prepared.ts';
 import type { Store } from './store.ts';
 import { SWEEP_GRACE_MS } from './sweep.ts';
 import type { Db, Tables } from './tables.ts';
 import { retag } from './tags.ts';
 import { closeTerms } from './terms.ts';
 
+type Changing = Omit<
+  Tables['calls'],
+  'id' | 'agent' | 'tenant' | 'tool' | 'effect' | 'requested_fingerprint' | 'created_at'
+>;
+
+const select = prepared((db, id: string) => db.selectFrom('calls').select('document').where('id', '=', id));
+const selectForUpdate = prepared((db, id: string) =>
+  db.selectFrom('calls').select('document').where('id', '=', id).forNoKeyUpdate(),
+);
+const insert = prepared((db, row: Tables['calls']) => db.insertInto('calls').values(row));
+const update = prepared((db, { id, ...columns }: Changing & { id: string }) =>
+  db.updateTable('calls').set(columns).where('id', '=', id),
+);
+const selectOpenCount = prepared((db, agent: string) =>
+  db
+    .selectFrom('calls')
+    .select((eb) => eb.fn.countAll<number>().as('open'))
+    .where('agent', '=', agent)
+    .where('ended_at', 'is', null),
+);
+
 export function toCall({ document }: { document: string }): Call {
   return JSON.parse(document);
 }
 
 export async function readCall(db: Db, id: string): Promise<Call | undefined> {
-  const row = await db.selectFrom('calls').select('document').where('id', '=', id).executeTakeFirst();
+  const [row] = await select(db, id);
   return row && toCall(row);
 }
 
 /** Reads a call, and keeps everyone else from changing it until the transaction ends. */
 export async function lockCall(db: Db, dialect: Store['dialect'], id: string): Promise<Call | undefined> {
-  const query = db.selectFrom('calls').select('document').where('id', '=', id);
-  const row = await (dialect === 'postgres' ? query.forNoKeyUpdate() : query).executeTakeFirst();
+  const [row] = await (dialect === 'postgres' ? selectForUpdate : select)(db, id);
   return row && toCall(row);
 }
 
@@ -26,35 +47,26 @@ export async function lockCall(db: Db, dialect: Store['dialect'], id: string): P
 export async function saveCall(db: Db, before: Call | undefined, call: Call): Promise<void> {
   const { id, agent, tenant, tool, effect } = call;
   if (before) {
-    await db.updateTable('calls').set(changingColumns(call)).where('id', '=', id).execute();
+    await update(db, { id, ...changingColumns(call) });
   } else {
     const requested_fingerprint = effect === 'read' ? null : call.requestedFingerprint;
-    await db
-      .insertInto('calls')
-      .values({
-        id,
-        agent,
-        tenant,
-        tool,
-        effect,
-        requested_fingerprint,
-        created_at: call.createdAt,
-        ...changingColumns(call),
-      })
-      .execute();
+    await insert(db, {
+      id,
+      agent,
+      tenant,
+      tool,
+      effect,
+      requested_fingerprint,
+      created_at: call.createdAt,
+      ...changingColumns(call),
+    });
   }
   await retag(db, before, call);
   if (before && hasEnded(call) && call.state.status !== before.state.status) await closeTerms(db, call);
 }
 
 export async function countOpen(db: Db, agent: string): Promise<number> {
-  const { open } = await db
-    .selectFrom('calls')
-    .select((eb) => eb.fn.countAll<number>().as('open'))
-    .where('agent', '=', agent)
-    .where('ended_at', 'is', null)
-    .executeTakeFirstOrThrow();
-  return open;
+  return (await selectOpenCount(db, agent))[0]?.open ?? 0;
 }
 
 export async function heldCallIds(db: Db, kind: 'pause' | 'hold'): Promise<string[]> {
@@ -78,9 +90,7 @@ export async function endedAmong(db: Db, ids: string[]): Promise<string[]> {
   return rows.map(({ id }) => id);
 }
 
-type Fixed = 'id' | 'agent' | 'tenant' | 'tool' | 'effect' | 'requested_fingerprint' | 'created_at';
-
-function changingColumns(call: Call): Omit<Tables['calls'], Fixed> {
+function changingColumns(call: Call): Changing {
   const due = dueAt(call);
   const edited = call.effect !== 'read' && call.fingerprint !== call.requestedFingerprint;
   return {

@@ -1,5 +1,6 @@
 import { type Selectable, sql } from 'kysely';
 import type { Instant } from '../core/call.ts';
+import { prepared } from './prepared.ts';
 import type { Db, Tables } from './tables.ts';
 
 export type EventRow = Selectable<Tables['events']>;
@@ -41,17 +42,20 @@ export async function lastPosition(db: Db): Promise<number> {
   return (await query.orderBy('position', 'desc').limit(1).executeTakeFirst())?.position ?? 0;
 }
 
-export async function saveLinks(db: Db, links: readonly ChainColumns[]): Promise<void> {
-  const rows = links.map(
-    ({ seq, position, hash, detail_hash, salt }) =>
-      sql`(cast(${seq} as bigint), cast(${position} as bigint), ${hash}, ${detail_hash}, ${salt})`,
-  );
-  await sql`
+export const saveLinks: (db: Db, links: readonly ChainColumns[]) => Promise<unknown> = prepared(
+  (db, links: readonly ChainColumns[]) => {
+    const rows = links.map(
+      ({ seq, position, hash, detail_hash, salt }) =>
+        sql`(cast(${seq} as bigint), cast(${position} as bigint), ${hash}, ${detail_hash}, ${salt})`,
+    );
+    const update = sql`
     with link (seq, place, hash, detail_hash, salt) as (values ${sql.join(rows)})
     update events set position = link.place, hash = link.hash, detail_hash = link.detail_hash, salt = link.salt
     from link where events.seq = link.seq
-  `.execute(db);
-}
+  `;
+    return { compile: () => update.compile(db) };
+  },
+);
 
 /** The matching events in a stretch of the chain, with what their calls are about. */
 export function chainedEvents(

@@ -1,10 +1,24 @@
 import type { Instant } from '../core/call.ts';
 import type { Delivery, Notice } from '../core/notices.ts';
 import { newId } from './ids.ts';
+import { prepared } from './prepared.ts';
 import { SWEEP_GRACE_MS } from './sweep.ts';
-import type { Db } from './tables.ts';
+import type { Db, Tables } from './tables.ts';
 
 const ROWS_PER_INSERT = 500;
+
+const insert = prepared((db, rows: Tables['deliveries'][]) => db.insertInto('deliveries').values(rows));
+const selectAll = prepared((db, callId: string) =>
+  db.selectFrom('deliveries').select('document').where('call_id', '=', callId).orderBy('id'),
+);
+const selectQueued = prepared((db, callId: string) =>
+  db
+    .selectFrom('deliveries')
+    .select('id')
+    .where('call_id', '=', callId)
+    .where('status', '=', 'queued')
+    .orderBy('id'),
+);
 
 export async function queueDeliveries(
   db: Db,
@@ -31,29 +45,16 @@ export async function queueDeliveries(
       document: JSON.stringify(delivery),
     };
   });
-  while (rows.length) await db.insertInto('deliveries').values(rows.splice(0, ROWS_PER_INSERT)).execute();
+  while (rows.length) await insert(db, rows.splice(0, ROWS_PER_INSERT));
 }
 
 /** Oldest first. */
 export async function deliveriesOf(db: Db, callId: string): Promise<Delivery[]> {
-  const rows = await db
-    .selectFrom('deliveries')
-    .select('document')
-    .where('call_id', '=', callId)
-    .orderBy('id')
-    .execute();
-  return rows.map(({ document }) => JSON.parse(document));
+  return (await selectAll(db, callId)).map(({ document }) => JSON.parse(document));
 }
 
 export async function queuedDeliveryIds(db: Db, callId: string): Promise<string[]> {
-  const rows = await db
-    .selectFrom('deliveries')
-    .select('id')
-    .where('call_id', '=', callId)
-    .where('status', '=', 'queued')
-    .orderBy('id')
-    .execute();
-  return rows.map(({ id }) => id);
+  return (await selectQueued(db, callId)).map(({ id }) => id);
 }
 
 export async function saveDelivery(db: Db, delivery: Delivery): Promise<void> {

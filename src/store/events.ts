@@ -1,11 +1,15 @@
+import type { Insertable } from 'kysely';
 import type { EventView } from '../contract/call.ts';
 import type { Instant } from '../core/call.ts';
 import type { CallEvent, DeploymentEvent } from '../core/events.ts';
 import type { UpkeepEvent } from '../core/upkeep.ts';
 import { isoTime } from '../core/view.ts';
-import type { Db } from './tables.ts';
+import { prepared } from './prepared.ts';
+import type { Db, Tables } from './tables.ts';
 
 export type RecordedEvent = CallEvent & { at: string; callId: string };
+
+const insert = prepared((db, rows: Insertable<Tables['events']>[]) => db.insertInto('events').values(rows));
 
 export async function appendEvents(
   db: Db,
@@ -24,7 +28,7 @@ export async function appendEvents(
       detail: JSON.stringify(detail) ?? null,
     };
   });
-  await db.insertInto('events').values(rows).execute();
+  await insert(db, rows);
 }
 
 /** Oldest first. */

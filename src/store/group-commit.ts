@@ -1,8 +1,12 @@
-import { sql } from 'kysely';
+import { CompiledQuery } from 'kysely';
 import type { Db } from './tables.ts';
 
 /** So that a burst cannot keep the event loop, and with it every reply, waiting for long. */
 const LARGEST_GROUP = 64;
+
+const SAVE = CompiledQuery.raw('savepoint job');
+const RELEASE = CompiledQuery.raw('release job');
+const UNDO = CompiledQuery.raw('rollback to job');
 
 interface Job {
   work(db: Db): Promise<unknown>;
@@ -22,16 +26,16 @@ export function groupCommits(
   const queue: Job[] = [];
 
   async function isolated(transaction: Db, job: Job): Promise<() => void> {
-    await sql`savepoint job`.execute(transaction);
+    await transaction.executeQuery(SAVE);
     try {
       const value = await job.work(transaction);
-      await sql`release job`.execute(transaction);
+      await transaction.executeQuery(RELEASE);
       return () => job.resolve(value);
     } catch (error) {
       // On a full disk SQLite rolls everything back, and the whole group has failed.
       if (!isInTransaction()) throw error;
-      await sql`rollback to job`.execute(transaction);
-      await sql`release job`.execute(transaction);
+      await transaction.executeQuery(UNDO);
+      await transaction.executeQuery(RELEASE);
       return () => job.reject(error);
     }
   }

@@ -1,3 +1,4 @@
+import { prepared } from './prepared.ts';
 import type { Db } from './tables.ts';
 
 type Name =
@@ -9,8 +10,12 @@ type Name =
   | 'worker_seen_at'
   | 'audit_head';
 
+const selectValue = prepared((db, name: Name) =>
+  db.selectFrom('meta').select('value').where('name', '=', name),
+);
+
 export async function readMeta(db: Db, name: Name): Promise<string | undefined> {
-  return (await db.selectFrom('meta').select('value').where('name', '=', name).executeTakeFirst())?.value;
+  return (await selectValue(db, name))[0]?.value;
 }
 
 export async function writeMeta(db: Db, name: Name, value: string): Promise<void> {

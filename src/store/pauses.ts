@@ -1,3 +1,4 @@
+import { prepared } from './prepared.ts';
 import type { Db, Tables } from './tables.ts';
 
 export type Pause = Tables['pauses'];
@@ -9,14 +10,17 @@ export function allPauses(db: Db): Promise<Pause[]> {
   return db.selectFrom('pauses').selectAll().orderBy('set_at').execute();
 }
 
-export function pauseCovering(db: Db, { tenant, agent, tool }: PauseKey): Promise<Pause | undefined> {
-  return db
+const selectCovering = prepared((db, { tenant, agent, tool }: PauseKey) =>
+  db
     .selectFrom('pauses')
     .selectAll()
     .where('tenant', 'in', [ALL, tenant])
     .where('agent', 'in', [ALL, agent])
-    .where('tool', 'in', [ALL, tool])
-    .executeTakeFirst();
+    .where('tool', 'in', [ALL, tool]),
+);
+
+export async function pauseCovering(db: Db, { tenant, agent, tool }: PauseKey): Promise<Pause | undefined> {
+  return (await selectCovering(db, { tenant, agent, tool }))[0];
 }
 
 /** Whether the pause is new. */

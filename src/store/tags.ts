@@ -1,6 +1,7 @@
 import { type Call, isPending } from '../core/call.ts';
 import { namesAsked } from '../core/review.ts';
-import type { Db } from './tables.ts';
+import { prepared } from './prepared.ts';
+import type { Db, Tables } from './tables.ts';
 
 /** Tags index what a call can have many of. A tag's rank is the order in which its calls are listed. */
 export const TAG = {
@@ -12,6 +13,13 @@ export const TAG = {
   awaiting: (name: string): string => `awaiting:${name}`,
   decidedBy: (person: string): string => `decided:${person}`,
 };
+
+const insert = prepared((db, rows: Tables['call_tags'][]) =>
+  db
+    .insertInto('call_tags')
+    .values(rows)
+    .onConflict((conflict) => conflict.doNothing()),
+);
 
 export async function retag(db: Db, before: Call | undefined, call: Call): Promise<void> {
   const [old, fresh] = [before ? tagsOf(before) : new Map<string, number>(), tagsOf(call)];
@@ -43,12 +51,11 @@ export async function runIdsOf(db: Db, callId: string): Promise<string[]> {
 }
 
 async function addTags(db: Db, callId: string, tags: [tag: string, rank: number][]): Promise<void> {
-  if (tags.length === 0) return;
-  await db
-    .insertInto('call_tags')
-    .values(tags.map(([tag, rank]) => ({ tag, rank, call_id: callId })))
-    .onConflict((conflict) => conflict.doNothing())
-    .execute();
+  if (tags.length)
+    await insert(
+      db,
+      tags.map(([tag, rank]) => ({ tag, rank, call_id: callId })),
+    );
 }
 
 function tagsOf(call: Call): Map<string, number> {

@@ -1,6 +1,7 @@
 import type { Call, CallIn, Ended, Instant } from '../core/call.ts';
 import { hasEnded } from '../core/call.ts';
-import type { Db } from './tables.ts';
+import { prepared } from './prepared.ts';
+import type { Db, Tables } from './tables.ts';
 
 const ALWAYS = Number.MAX_SAFE_INTEGER;
 const NEVER = -ALWAYS;
@@ -16,47 +17,56 @@ export interface StoredEntry extends Entry {
   id: number;
 }
 
-export function entriesOf(db: Db, callId: string): Promise<StoredEntry[]> {
-  return db.selectFrom('terms').select(['id', 'bucket', 'amount']).where('call_id', '=', callId).execute();
+interface Others {
+  bucket: string;
+  callId: string;
+  since: Instant;
+  before?: number;
 }
 
-/** What other calls have put in a bucket since a time; with `before`, only those that joined it earlier. */
-export async function sumOfOthers(
-  db: Db,
-  {
-    bucket,
-    callId,
-    since,
-    before = ALWAYS,
-  }: { bucket: string; callId: string; since: Instant; before?: number },
-): Promise<number> {
-  const { sum } = await db
+const selectSum = prepared((db, { bucket, callId, since, before }: Required<Others>) =>
+  db
     .selectFrom('terms')
     .select((eb) => eb.fn.sum<number | null>('amount').as('sum'))
     .where('bucket', '=', bucket)
     .where('counts_at', '>', since)
     .where('call_id', '!=', callId)
-    .where('id', '<', before)
-    .executeTakeFirstOrThrow();
-  return sum ?? 0;
+    .where('id', '<', before),
+);
+
+const upsert = prepared((db, rows: Omit<Tables['terms'], 'id'>[]) =>
+  db
+    .insertInto('terms')
+    .values(rows)
+    .onConflict((conflict) =>
+      conflict.columns(['call_id', 'bucket']).doUpdateSet((eb) => ({ amount: eb.ref('excluded.amount') })),
+    ),
+);
+
+const close = prepared((db, { id, at }: { id: string; at: Instant }) =>
+  db.updateTable('terms').set({ counts_at: at }).where('call_id', '=', id),
+);
+
+export const entriesOf: (db: Db, callId: string) => Promise<StoredEntry[]> = prepared((db, callId: string) =>
+  db.selectFrom('terms').select(['id', 'bucket', 'amount']).where('call_id', '=', callId),
+);
+
+/** What other calls have put in a bucket since a time; with `before`, only those that joined it earlier. */
+export async function sumOfOthers(
+  db: Db,
+  { bucket, callId, since, before = ALWAYS }: Others,
+): Promise<number> {
+  return (await selectSum(db, { bucket, callId, since, before }))[0]?.sum ?? 0;
 }
 
 export async function addEntries(db: Db, entries: readonly (Entry & { call: Call })[]): Promise<void> {
-  if (entries.length === 0) return;
-  await db
-    .insertInto('terms')
-    .values(
-      entries.map(({ bucket, amount, call }) => ({
-        bucket,
-        amount,
-        call_id: call.id,
-        counts_at: countsAt(call),
-      })),
-    )
-    .onConflict((conflict) =>
-      conflict.columns(['call_id', 'bucket']).doUpdateSet((eb) => ({ amount: eb.ref('excluded.amount') })),
-    )
-    .execute();
+  const rows = entries.map(({ bucket, amount, call }) => ({
+    bucket,
+    amount,
+    call_id: call.id,
+    counts_at: countsAt(call),
+  }));
+  if (rows.length) await upsert(db, rows);
 }
 
 export async function removeEntries(db: Db, entries: readonly StoredEntry[]): Promise<void> {
@@ -65,11 +75,7 @@ export async function removeEntries(db: Db, entries: readonly StoredEntry[]): Pr
 }
 
 export async function closeTerms(db: Db, call: CallIn<Ended>): Promise<void> {
-  await db
-    .updateTable('terms')
-    .set({ counts_at: countsAt(call) })
-    .where('call_id', '=', call.id)
-    .execute();
+  await close(db, { id: call.id, at: countsAt(call) });
 }
 
 /** Calls that a total over these tools has to count, in order of admission, a page at a time. */

@@ -1,23 +1,20 @@
-import { execFile, spawnSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseEnv, promisify } from 'node:util';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { cleanEnv, holdpoint, ROOT } from '../support/deployment.ts';
 import { describeNeeding } from '../support/needs.ts';
 import { startPostgres } from '../support/postgres.ts';
-import { postgresBin } from '../support/programs.ts';
+import { composeCommand, postgresBin } from '../support/programs.ts';
 import { startTemporal } from '../support/temporal.ts';
 
 const run = promisify(execFile);
 const folder = mkdtempSync(join(tmpdir(), 'holdpoint-compose-'));
 const envFile = join(folder, '.env');
 const makeEnv = () => run(join(ROOT, 'deploy/make-env.sh'), { cwd: folder });
-const compose = [['docker', 'compose'], ['docker-compose']].find(
-  ([program, ...args]) => spawnSync(program, [...args, 'version']).status === 0,
-);
 
 let secrets: Record<string, string>;
 
@@ -43,9 +40,9 @@ test('only the API and the mailbox are published, on loopback, and all that keep
   expect(readFileSync(join(ROOT, 'Dockerfile'), 'utf8')).toMatch(/^USER node$[\s\S]*^HEALTHCHECK/m);
 });
 
-describe.runIf(compose)('docker compose config [needs docker compose or docker-compose]', () => {
+describeNeeding('compose', 'docker compose config', () => {
   const config = (env = {}) => {
-    const [program, ...args] = compose ?? [];
+    const [program, ...args] = composeCommand() ?? [];
     return run(program, [...args, '--env-file', envFile, 'config', '--format', 'json'], {
       cwd: ROOT,
       env: { ...cleanEnv(), ...env },

@@ -105,10 +105,10 @@ async function policyAction(hash: string, { dir }: DirOption): Promise<void> {
 async function eraseAction({ dir, olderThan, dryRun, vacuum, json }: EraseOptions): Promise<void> {
   const { milliseconds } = await import('../../contract/duration.ts');
   const { eraseOld } = await import('../../gate/erase.ts');
-  const { withGateOn } = await import('../../runtime/offline.ts');
+  const { withGate } = await import('../../runtime/offline.ts');
   const ageMs = milliseconds(olderThan);
   const erasure = await onTrail(dir, ({ store }, settings) =>
-    withGateOn(settings, store, (gate) => eraseOld(gate, ageMs, { dryRun, vacuum })),
+    withGate(settings, store, (gate) => eraseOld(gate, ageMs, { dryRun, vacuum })),
   );
   if (json) printJson(erasure);
   else

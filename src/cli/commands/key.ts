@@ -54,7 +54,7 @@ export function keyCommand(program: Command): void {
 async function withKeys<T>(dir: string, work: (keys: Keys, store: Gate['store']) => Promise<T>): Promise<T> {
   const [keys, { withStore }, { readSettings }] = await Promise.all([
     import('../../gate/keys.ts'),
-    import('../../runtime/one-off.ts'),
+    import('../../runtime/offline.ts'),
     import('../../runtime/settings.ts'),
   ]);
   return withStore(readSettings(dir), (store) => work(keys, store));

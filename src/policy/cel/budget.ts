@@ -2,7 +2,7 @@
  * Work is counted, not timed, so that a busy machine never changes a ruling. A unit is about what
  * one step of an expression costs.
  */
-const UNITS = 250_000;
+const UNITS = 150_000;
 const CHARACTERS_PER_UNIT = 8;
 
 export const OVER_BUDGET = new RangeError('it takes too much work for these values');

@@ -75,7 +75,7 @@ function confinedCall(name: string, operands: Node[], handle: Handle): Handle {
     const [first, second] = values as unknown[];
     if (pattern && typeof first === 'string') {
       // In the worst case every instruction is tried on every character.
-      spend((first.length * pattern.programSize()) / 8);
+      spend((first.length * pattern.programSize()) / 16);
       return pattern.test(first);
     }
     if (readClock && first instanceof Date) {

@@ -1,7 +1,7 @@
 import { statfsSync, statSync } from 'node:fs';
 import { relative } from 'node:path';
 import { loadPolicy, openTools } from '../deployment.ts';
-import { withTools } from '../one-off.ts';
+import { withTools } from '../offline.ts';
 import { checkSettingsOf } from '../reload.ts';
 import type { Settings } from '../settings.ts';
 import { attempt, type Finding, failed, ok, reasonOf, skipped, warning } from './finding.ts';

@@ -1,5 +1,5 @@
 import { isAnyWorkerPolling } from '../../gate/backlog.ts';
-import { withStore } from '../one-off.ts';
+import { withStore } from '../offline.ts';
 import type { Readiness } from '../readiness.ts';
 import { localUrl, type Settings } from '../settings.ts';
 import type { TemporalSettings } from '../temporal/target.ts';

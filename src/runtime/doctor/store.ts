@@ -7,8 +7,7 @@ import { readMeta } from '../../store/meta.ts';
 import { allPauses } from '../../store/pauses.ts';
 import type { Store } from '../../store/store.ts';
 import { commitsAreDurable } from '../../store/upkeep.ts';
-import { embeddedStoreFile, withTrail } from '../offline.ts';
-import { withStore } from '../one-off.ts';
+import { embeddedStoreFile, withStore, withTrail } from '../offline.ts';
 import type { Settings } from '../settings.ts';
 import { attempt, type Finding, failed, ok, skipped, warning } from './finding.ts';
 

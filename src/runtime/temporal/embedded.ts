@@ -15,7 +15,14 @@ const TUNING = [
   'matching.numTaskqueueReadPartitions=1',
   'matching.numTaskqueueWritePartitions=1',
   // At the default of 20, each step of a workflow waits for the next poll.
-  'history.transferProcessorMaxPollRPS=500',
+  'history.transferProcessorMaxPollRPS=100',
+  'system.enableActivityEagerExecution=true',
+  // Only replication and features that calls do not use need these, and they cost time on every write.
+  'history.enableTransitionHistory=false',
+  'history.enableChasm=false',
+  // Nothing is lost by reading these queues in larger batches.
+  'history.timerProcessorMaxPollRPS=4',
+  'history.visibilityProcessorMaxPollRPS=1',
 ];
 
 export interface EmbeddedTemporal {
@@ -57,7 +64,7 @@ export async function startEmbeddedTemporal(dataDir: string, log: Logger): Promi
     const launched = spawn(binary, args, {
       stdio: ['ignore', output, output],
       detached: true,
-      env: { PATH: process.env.PATH, HOME: dataDir },
+      env: { PATH: process.env.PATH, HOME: dataDir, GOGC: '200' },
     });
     closeSync(output);
     writeFileSync(pidFile, String(launched.pid));

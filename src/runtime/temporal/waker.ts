@@ -1,14 +1,22 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { Client, Connection } from '@temporalio/client';
+import {
+  Client,
+  Connection,
+  type ConnectionLike,
+  WorkflowExecutionAlreadyStartedError,
+} from '@temporalio/client';
 import type { Logger } from 'pino';
 import type { callWorkflow } from '../../../workflows/call.ts';
+import type { Gate } from '../../gate/gate.ts';
 import type { TemporalTarget } from './target.ts';
 
 const DEADLINE_MS = 5000;
 const MOST_IN_FLIGHT = 1000;
 
 export interface Waker {
-  wake(callId: string): void;
+  wake: Gate['wake'];
+  /** Has new calls go straight to this process's own worker, while it is connected. */
+  prefer(connection: ConnectionLike | undefined): void;
   /** Rejects unless Temporal answers. */
   ping(): Promise<void>;
   close(): Promise<void>;
@@ -17,23 +25,33 @@ export interface Waker {
 /** Starts a call's workflow, or signals the one that is open. It never makes a request wait for Temporal. */
 export function createWaker({ namespace, taskQueue, ...reach }: TemporalTarget, log: Logger): Waker {
   const connection = Connection.lazy({ ...reach, channelArgs: { 'grpc.max_reconnect_backoff_ms': 1000 } });
-  const client = new Client({ connection, namespace });
+  const remote = new Client({ connection, namespace });
   const inFlight = new Set<Promise<unknown>>();
+  let local: Client | undefined;
   let failing = false;
 
-  const inTime = <T>(request: () => Promise<T>): Promise<T> =>
-    connection.withDeadline(Date.now() + DEADLINE_MS, request);
+  async function send(client: Client, callId: string, isNew: boolean): Promise<unknown> {
+    const options = { workflowId: callId, taskQueue, args: [callId] as [string] };
+    if (!isNew)
+      return client.workflow.signalWithStart<typeof callWorkflow>('callWorkflow', {
+        ...options,
+        signal: 'wake',
+      });
+    // An eager start hands the worker its first task in the reply, which saves Temporal a round of queueing.
+    return client.workflow
+      .start<typeof callWorkflow>('callWorkflow', { ...options, requestEagerStart: client === local })
+      .catch((error) => {
+        if (error instanceof WorkflowExecutionAlreadyStartedError) return send(client, callId, false);
+        throw error;
+      });
+  }
 
-  async function signal(callId: string): Promise<void> {
+  async function wake(callId: string, isNew: boolean): Promise<void> {
+    // After the reply to the request that caused it.
+    await nextTurn();
+    const client = local ?? remote;
     try {
-      await inTime(() =>
-        client.workflow.signalWithStart<typeof callWorkflow>('callWorkflow', {
-          workflowId: callId,
-          taskQueue,
-          args: [callId],
-          signal: 'wake',
-        }),
-      );
+      await client.withDeadline(Date.now() + DEADLINE_MS, () => send(client, callId, isNew));
       failing = false;
     } catch (error) {
       if (!failing)
@@ -43,16 +61,18 @@ export function createWaker({ namespace, taskQueue, ...reach }: TemporalTarget, 
   }
 
   return {
-    wake(callId) {
+    wake(callId, isNew = false) {
       if (inFlight.size >= MOST_IN_FLIGHT) return;
-      // After the reply to the request that caused it.
-      const sent = nextTurn()
-        .then(() => signal(callId))
-        .finally(() => inFlight.delete(sent));
+      const sent = wake(callId, isNew).finally(() => inFlight.delete(sent));
       inFlight.add(sent);
     },
+    prefer(own) {
+      local = own && new Client({ connection: own, namespace });
+    },
     async ping() {
-      await inTime(() => connection.workflowService.describeNamespace({ namespace }));
+      await remote.withDeadline(Date.now() + DEADLINE_MS, () =>
+        connection.workflowService.describeNamespace({ namespace }),
+      );
     },
     async close() {
       await Promise.all(inFlight);

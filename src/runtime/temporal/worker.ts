@@ -25,6 +25,7 @@ export function startWorker(
   { namespace, taskQueue, ...reach }: TemporalTarget,
   activities: Activities,
   log: Logger,
+  onConnection: (connection: NativeConnection | undefined) => void,
 ): RunningWorker {
   Runtime.install({
     shutdownSignals: [],
@@ -52,14 +53,17 @@ export function startWorker(
         maxConcurrentActivityTaskExecutions: 1000,
         // How long a call waits for the worker that had it cached, if that one has died.
         stickyQueueScheduleToStartTimeout: '2s',
+        maxEagerActivityReservationsPerWorkflowTask: 10,
         maxHeartbeatThrottleInterval: '3s',
         shutdownGraceTime: '25s',
         shutdownForceTime: '30s',
       });
       const running = worker.run();
+      onConnection(connection);
       if (stopping) worker.shutdown();
       await running;
     } finally {
+      onConnection(undefined);
       await connection.close();
     }
   }
@@ -79,6 +83,7 @@ export function startWorker(
     },
     async stop() {
       stopping = true;
+      onConnection(undefined);
       if (worker?.getState() === 'RUNNING') worker.shutdown();
       await finished;
     },

@@ -27,7 +27,7 @@ export default [
     effect: 'write',
     input: z.object({ account: z.string(), password: z.string().meta({ secret: true }) }),
     summary: ({ account, password }) => \`Set \${account} to \${password}\`,
-    facts: { schema: z.object({ via: z.string() }), load: ({ password }) => ({ via: password + process.env.SHOP_TOKEN }) },
+    facts: { schema: z.object({ via: z.string(), next: z.string().meta({ secret: true }) }), load: ({ password }) => ({ via: process.env.SHOP_TOKEN, next: password }) },
     url: process.env.SHOP_URL + '/accounts/{account}',
     headers: { 'x-shop': process.env.SHOP_TOKEN },
     credentials: () => ({ authorization: 'Bearer ${PLANTED.vault}' }),

@@ -52,7 +52,7 @@ export async function history({ quick, progress, record }: Run, notices: Notices
     const times = {
       'submission with totals': await medianMs(61, submit, 150),
       inbox: await medianMs(101, page('/inbox')),
-      "the inbox's history": await medianMs(101, page('/inbox/history')),
+      "the inbox's history": await medianMs(101, page('/inbox/calls')),
       'filtered list': await medianMs(101, () =>
         driver.send('/v1/calls?tool=issue_refund&status=succeeded&decidedBy=lead1', system.personKey),
       ),
@@ -66,7 +66,7 @@ export async function history({ quick, progress, record }: Run, notices: Notices
     record(`${many} ended: ${name}`, value, name.includes('memory') ? 'MB' : 'ms');
     record(`${many} against ${few} ended: ${name}`, value / (before[name] as number), '×', { atMost: 1.5 });
   }
-  await driver.close().then(system.stop);
+  await driver.close();
 }
 
 async function signIn(deployment: Deployment): Promise<string> {

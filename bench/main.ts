@@ -6,6 +6,7 @@ import { peers } from './peers.ts';
 import { asTable, type Figure, figureOf, type Run } from './report.ts';
 import { rules } from './rules.ts';
 import { measureSandbox } from './sandbox.ts';
+import { stopAll } from './systems.ts';
 import { start, waitingCalls, waitingClients } from './waiting.ts';
 
 const PARTS: Record<string, (run: Run, notices: Notices) => Promise<void>> = {
@@ -40,7 +41,8 @@ const run: Run = {
   },
 };
 const notices = await startNotices();
-for (const name of positionals.length ? positionals : Object.keys(PARTS)) await PARTS[name]?.(run, notices);
+for (const name of positionals.length ? positionals : Object.keys(PARTS))
+  await PARTS[name]?.(run, notices).finally(stopAll);
 notices.close();
 
 const machine = `${cpus().length} × ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GB, Node ${process.version}`;

@@ -8,6 +8,7 @@ import {
   startHoldpoint,
   startHoldpointOnPostgres,
   startPlainTemporal,
+  stopAll,
 } from './systems.ts';
 
 /** Holdpoint beside what a team would otherwise use, and beside the floors of its own parts. One system runs at a time. */
@@ -22,7 +23,7 @@ export async function peers({ quick, progress, record }: Run, notices: Notices):
     progress(name);
     const system = await start(notices.url);
     const driver = new Driver(system, notices);
-    return measure(driver).finally(() => driver.close().then(system.stop));
+    return measure(driver).finally(() => driver.close().then(stopAll));
   }
 
   async function reviews(

@@ -16,7 +16,13 @@ export interface System {
   url: string;
   agentKey?: string;
   personKey?: string;
-  stop(): Promise<unknown>;
+}
+
+const stops: (() => Promise<unknown>)[] = [];
+
+/** Stops all that has been started, last first. */
+export async function stopAll(): Promise<void> {
+  for (const stop of stops.splice(0).reverse()) await stop();
 }
 
 export const TOOLS = `
@@ -57,23 +63,25 @@ export async function startHoldpoint(
       ...env,
     },
   });
+  stops.push(() => deployment.remove());
   const [agentKey, personKey] = [
     await deployment.key('agent', 'bot'),
     await deployment.key('person', 'lead1'),
   ];
-  return { url: deployment.url, agentKey, personKey, deployment, stop: () => deployment.remove() };
+  return { url: deployment.url, agentKey, personKey, deployment };
 }
 
 export async function startHoldpointOnPostgres(
   noticeUrl: string,
 ): Promise<System & { ask(sql: string): Promise<Record<string, string>[]> }> {
   const postgres = await startPostgres();
+  stops.push(postgres.stop);
   const url = await postgres.database();
   const system = await startHoldpoint(noticeUrl, {
     HOLDPOINT_DATABASE_URL: url,
     HOLDPOINT_SECRET: randomBytes(32).toString('hex'),
   });
-  return { ...system, ask: (sql) => postgres.query(url, sql), stop: () => system.stop().then(postgres.stop) };
+  return { ...system, ask: (sql) => postgres.query(url, sql) };
 }
 
 export function startBareRoute(): Promise<System> {
@@ -95,38 +103,25 @@ export async function startPlainTemporal(noticeUrl: string): Promise<System> {
     join(dir, 'temporal.db'),
   ];
   const server = spawn(await temporalBinary(console.error), args, { stdio: ['ignore', 'pipe', 'ignore'] });
+  stops.push(() => end(server, dir));
   await once(server.stdout, 'data');
-  return startBaseline(
-    'plain-temporal',
-    { TEMPORAL_ADDRESS: `127.0.0.1:${port}`, NOTICE_URL: noticeUrl },
-    () => end(server, dir),
-  );
+  return startBaseline('plain-temporal', { TEMPORAL_ADDRESS: `127.0.0.1:${port}`, NOTICE_URL: noticeUrl });
 }
 
 /** On Holdpoint's embedded server. */
 export async function startEmptyWorkflow(): Promise<System> {
   const temporal = await startTemporal();
-  return startBaseline(
-    'plain-temporal',
-    { TEMPORAL_ADDRESS: temporal.address, WORKFLOW: 'empty' },
-    temporal.stop,
-  );
+  stops.push(temporal.stop);
+  return startBaseline('plain-temporal', { TEMPORAL_ADDRESS: temporal.address, WORKFLOW: 'empty' });
 }
 
 export async function startDbos(noticeUrl: string): Promise<System> {
   const postgres = await startPostgres();
-  return startBaseline(
-    'dbos',
-    { DATABASE_URL: await postgres.database(), NOTICE_URL: noticeUrl },
-    postgres.stop,
-  );
+  stops.push(postgres.stop);
+  return startBaseline('dbos', { DATABASE_URL: await postgres.database(), NOTICE_URL: noticeUrl });
 }
 
-async function startBaseline(
-  name: string,
-  env: object,
-  stopRest = async (): Promise<void> => {},
-): Promise<System> {
+async function startBaseline(name: string, env: object): Promise<System> {
   const [cwd, port] = [mkdtempSync(join(tmpdir(), 'holdpoint-bench-')), await freePort()];
   const args = [join(ROOT, 'node_modules/.bin/jiti'), join(ROOT, `bench/baselines/${name}.ts`)];
   const child = spawn(process.execPath, args, {
@@ -134,9 +129,10 @@ async function startBaseline(
     env: { ...cleanEnv(), ...env, PORT: `${port}` },
     stdio: 'ignore',
   });
+  stops.push(() => end(child, cwd));
   const url = `http://127.0.0.1:${port}`;
   await eventually(async () => (await fetch(`${url}/readyz`)).ok);
-  return { url, stop: () => end(child, cwd).then(stopRest) };
+  return { url };
 }
 
 async function end(child: ChildProcess, dir: string): Promise<void> {

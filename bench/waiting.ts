@@ -8,7 +8,7 @@ const MEGABYTE = 2 ** 20;
 
 export async function start({ progress, record }: Run, notices: Notices): Promise<void> {
   progress('warm starts');
-  const { deployment, stop } = await startHoldpoint(notices.url);
+  const { deployment } = await startHoldpoint(notices.url);
   const times: number[] = [];
   while (times.length < 3) {
     await deployment.signal('SIGTERM');
@@ -22,7 +22,6 @@ export async function start({ progress, record }: Run, notices: Notices): Promis
     'MB',
     { atMost: 800 },
   );
-  await stop();
 }
 
 export async function waitingCalls({ quick, progress, record }: Run, notices: Notices): Promise<void> {
@@ -67,7 +66,7 @@ export async function waitingCalls({ quick, progress, record }: Run, notices: No
   record(`${many} waiting: ready after kill -9`, (await timed(() => deployment.start()))[0] / 1000, 's', {
     atMost: 10,
   });
-  await driver.close().then(system.stop);
+  await driver.close();
 }
 
 /** On PostgreSQL, which counts its transactions. */
@@ -100,7 +99,7 @@ export async function waitingClients({ quick, progress, record }: Run, notices: 
   record(`Further store queries with ${clients} clients waiting`, extra, '/s', { atMost: 5 });
   await driver.decide(ids[0] as string);
   await Promise.race(waits);
-  await Promise.all([driver.close(), Promise.allSettled(waits)]).then(system.stop);
+  await Promise.all([driver.close(), Promise.allSettled(waits)]);
 }
 
 function megabytesOf(pid: number): number {

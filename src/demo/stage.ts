@@ -33,7 +33,7 @@ export async function setStage(within = tmpdir()): Promise<Stage> {
   for (const name of Object.keys(process.env)) {
     if (/^(HOLDPOINT_(?!PORT$)|SLACK_|TEMPORAL_(?!CLI_PATH$))/.test(name)) delete process.env[name];
   }
-  process.env.HOLDPOINT_PORT ||= String(await freePort(4600).catch(() => freePort()));
+  process.env.HOLDPOINT_PORT ||= String(await freePort(4600));
 
   const dir = mkdtempSync(join(resolve(within), 'holdpoint-demo-'));
   process.once('exit', () => rmSync(dir, { recursive: true, force: true, maxRetries: 3 }));

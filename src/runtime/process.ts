@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Logger } from 'pino';
 
 const SIGNALS = ['SIGINT', 'SIGTERM'] as const;
@@ -28,4 +29,9 @@ export function surviveStrayErrors(log: Logger): void {
   process.on('uncaughtException', note).on('unhandledRejection', note);
   // A log that cannot be written would otherwise report that for ever.
   process.stderr.on('error', () => {});
+}
+
+/** On a large machine V8 lets each heap grow to four times what is in use before it collects. */
+export function collectGarbageSooner(): void {
+  setFlagsFromString('--heap-growing-percent=40');
 }

@@ -1,8 +1,5 @@
 import { execFile } from 'node:child_process';
-import { randomInt } from 'node:crypto';
-import { once } from 'node:events';
 import { chmodSync, chownSync, cpSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -92,7 +89,7 @@ export class Cluster {
       '-D data -U postgres -A trust -E UTF8 --locale=C --no-sync'.split(' '),
       options,
     );
-    const port = await steadyPort();
+    const port = await freePort();
     this.#env.HOLDPOINT_DATABASE_URL = `postgres://postgres@127.0.0.1:${port}/postgres`;
     const argv = [`${bin}/postgres`, '-D', 'data', '-p', `${port}`, '-h', '127.0.0.1', '-k', ''];
     return new Daemon({
@@ -105,7 +102,7 @@ export class Cluster {
   }
 
   async #temporal(): Promise<Daemon> {
-    const [binary, port] = [await temporalBinary(console.error), await steadyPort()];
+    const [binary, port] = [await temporalBinary(console.error), await freePort()];
     const address = `127.0.0.1:${port}`;
     this.#env.TEMPORAL_ADDRESS = address;
     const flags = `server start-dev --headless --log-level error --ip 127.0.0.1 --port ${port} --db-filename temporal.db
@@ -124,7 +121,7 @@ export class Cluster {
   }
 
   async #server(role: 'api' | 'worker', number: number): Promise<Daemon> {
-    const [name, port] = [`${role}${number}`, await steadyPort()];
+    const [name, port] = [`${role}${number}`, await freePort()];
     const url = `http://127.0.0.1:${port}`;
     if (role === 'api') this.urls.push(url);
     return new Daemon({
@@ -138,20 +135,5 @@ export class Cluster {
 
   #log(name: string): string {
     return join(this.folder, `${name}.log`);
-  }
-}
-
-/** Below the range that the system hands out, so that nobody is given it while its process is dead. */
-async function steadyPort(): Promise<number> {
-  for (;;) {
-    const port = randomInt(10_000, 32_000);
-    const server = createServer().listen(port, '127.0.0.1');
-    if (
-      await once(server, 'listening').then(
-        () => once(server.close(), 'close'),
-        () => false,
-      )
-    )
-      return port;
   }
 }

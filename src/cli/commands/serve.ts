@@ -16,7 +16,7 @@ export function serveCommand(program: Command): void {
         { createLog },
         { credentialsIn },
         { serve },
-        { surviveStrayErrors, untilInterrupted },
+        { collectGarbageSooner, surviveStrayErrors, untilInterrupted },
       ] = await Promise.all([
         import('../../runtime/settings.ts'),
         import('../../runtime/log.ts'),
@@ -28,6 +28,7 @@ export function serveCommand(program: Command): void {
       const log = createLog(settings.logLevel, credentialsIn(process.env));
       const server = await serve(settings, log, role);
       surviveStrayErrors(log);
+      collectGarbageSooner();
       if (!settings.mail.url)
         log.warn(
           `HOLDPOINT_SMTP_URL is not set, so nobody is emailed: messages are written to ${settings.mail.outbox}`,

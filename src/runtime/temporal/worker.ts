@@ -49,7 +49,7 @@ export function startWorker(
         activities,
         workflowBundle: { codePath: BUNDLE },
         // A waiting call costs nothing once it has left the cache, and its history is short to replay.
-        maxCachedWorkflows: 500,
+        maxCachedWorkflows: 100,
         maxConcurrentActivityTaskExecutions: 1000,
         // How long a call waits for the worker that had it cached, if that one has died.
         stickyQueueScheduleToStartTimeout: '2s',

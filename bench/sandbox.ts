@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { commandTool, type Tool, z } from '../src/index.ts';
+import { median } from './driver.ts';
 
 const ROUNDS = 101;
 
@@ -45,8 +46,4 @@ async function timeOneRun(tool: Tool): Promise<number> {
     { tenant: 'default', signal, conceal() {}, idempotencyKey: '', callId: '', attempt: 1 },
   );
   return performance.now() - startedAt;
-}
-
-function median(times: number[]): number {
-  return times.toSorted((a, b) => a - b)[Math.floor(times.length / 2)] ?? Number.NaN;
 }

@@ -5,7 +5,7 @@ import type { Head } from './chain.ts';
 
 export const CHECKPOINT = 'audit.checkpoint';
 
-export const publicKeySchema = z.string().regex(/^[0-9a-f]{64}$/, 'expected 64 hexadecimal digits');
+const publicKeySchema = z.string().regex(/^[0-9a-f]{64}$/, 'expected 64 hexadecimal digits');
 
 export const checkpointSchema = z.strictObject({
   type: z.literal(CHECKPOINT),

@@ -1,6 +1,6 @@
 import { Webhook } from 'standardwebhooks';
 import { Agent, request } from 'undici';
-import { HOUR, SECOND } from '../contract/duration.ts';
+import { HOUR, retryAfter, SECOND } from '../contract/duration.ts';
 import { VERSION } from '../contract/version.ts';
 import type { WebhookEvent } from '../contract/webhook.ts';
 import type { WebhookNotice } from '../core/notices.ts';
@@ -8,6 +8,7 @@ import { isoTime, viewOf } from '../core/view.ts';
 import { DeliveryError, type Envelope, type Sender } from './sender.ts';
 
 const TIMEOUT_MS = 15 * SECOND;
+const LONGEST_WAIT_MS = 6 * HOUR;
 const GONE = 410;
 
 /** Standard Webhooks: the id and the body are the same on every try, and the signature is new. */
@@ -43,7 +44,7 @@ export function webhookSender(env: NodeJS.ProcessEnv): Sender<WebhookNotice> {
       if (reply.statusCode < 300) return undefined;
       throw new DeliveryError(`It answered ${reply.statusCode}.`, {
         permanent: reply.statusCode === GONE,
-        retryAfterMs: delayOf(String(reply.headers['retry-after'])),
+        retryAfterMs: Math.min(retryAfter(String(reply.headers['retry-after'])) ?? 0, LONGEST_WAIT_MS) || undefined,
       });
     },
     close: () => dispatcher.destroy(),
@@ -69,9 +70,4 @@ function eventOf({
       links,
     },
   };
-}
-
-function delayOf(retryAfter: string): number | undefined {
-  const delay = /^\d+$/.test(retryAfter) ? Number(retryAfter) * SECOND : Date.parse(retryAfter) - Date.now();
-  return delay > 0 ? Math.min(delay, 6 * HOUR) : undefined;
 }

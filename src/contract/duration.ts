@@ -28,3 +28,9 @@ export function milliseconds(duration: string): number {
   if (length === undefined) throw new RangeError(`"${duration}": ${EXPECTED}`);
   return length;
 }
+
+/** The wait that a `Retry-After` header asks for, in seconds or as a date. */
+export function retryAfter(header = ''): number | undefined {
+  const delay = /^\d+$/.test(header) ? Number(header) * SECOND : Date.parse(header) - Date.now();
+  return Number.isFinite(delay) ? Math.max(0, delay) : undefined;
+}

@@ -1,7 +1,7 @@
 import { toNodeHandler } from '@modelcontextprotocol/node';
 import { createMcpHandler, type McpHttpHandler } from '@modelcontextprotocol/server';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import { requireKey } from '../api/bearer.ts';
+import { limitRate, requireKey } from '../api/bearer.ts';
 import { refusalFor } from '../api/problems.ts';
 import { Refusal } from '../contract/errors.ts';
 import type { Gate } from '../gate/gate.ts';
@@ -11,12 +11,13 @@ import { gateDesk } from './gate-desk.ts';
 import { mcpServer } from './server.ts';
 
 /** An agent's tools over MCP, at `/mcp`. Each request stands alone, so any process can answer it. */
-export async function mcpDoor(app: FastifyInstance, { gate }: { gate: Gate }): Promise<void> {
+export async function mcpDoor(app: FastifyInstance, { gate, rateLimit }: { gate: Gate; rateLimit: number }): Promise<void> {
   const ownOrigin = new URL(gate.publicUrl).origin;
   app.addHook('onRequest', async ({ headers: { origin = ownOrigin } }) => {
     if (origin !== ownOrigin) throw new Refusal('forbidden', 'A page of another site may not use /mcp.');
   });
   requireKey(app, gate);
+  await limitRate(app, rateLimit);
 
   // A client may hold a subscription open for ever, which would keep the server from stopping.
   const subscriptions = new Set<McpHttpHandler>();

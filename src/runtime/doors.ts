@@ -14,7 +14,7 @@ export async function addDoors(
   { mailSignInLink }: Channels,
 ): Promise<void> {
   await app.register(apiDoor, { gate, rateLimit });
-  await app.register(mcpDoor, { gate });
+  await app.register(mcpDoor, { gate, rateLimit });
   await app.register(webDoor, { gate, oidc, mailSignInLink });
   if (slack) await app.register((await import('../slack/door.ts')).slackDoor, { gate, slack });
 }

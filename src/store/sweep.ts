@@ -51,16 +51,3 @@ export async function sweepAfresh(db: Db, now: Instant): Promise<void> {
     .execute();
   await db.updateTable('deliveries').set({ sweep_at: now }).where('sweep_at', '>', now).execute();
 }
-
-/** Open calls that have been due since before a time, longest first. */
-export async function overdueCallIds(db: Db, dueBefore: Instant, limit: number): Promise<string[]> {
-  const rows = await db
-    .selectFrom('calls')
-    .select('id')
-    .where('ended_at', 'is', null)
-    .where('due_at', '<', dueBefore)
-    .orderBy('due_at')
-    .limit(limit)
-    .execute();
-  return rows.map(({ id }) => id);
-}

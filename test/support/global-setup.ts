@@ -1,6 +1,7 @@
-import { temporalBinary } from '../../src/runtime/temporal/binary.ts';
+import { CACHE, temporalBinary } from '../../src/runtime/temporal/binary.ts';
 
-/** Fetched once here, and not by several tests at the same time. */
 export default async function setup() {
+  process.env.PATH += `:${CACHE}/test-programs/bin`;
+  // Fetched once here, and not by several tests at the same time.
   process.env.TEMPORAL_CLI_PATH = await temporalBinary(console.log);
 }

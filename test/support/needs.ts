@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { describe } from 'vitest';
-import { findProgram } from '../../src/runtime/programs.ts';
+import { findProgram } from '../../src/tools/programs.ts';
 import { chromiumPath, composeCommand, postgresBin } from './programs.ts';
 
 const PARTS = {

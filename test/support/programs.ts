@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { findProgram, isProgram } from '../../src/runtime/programs.ts';
+import { findProgram, isProgram } from '../../src/tools/programs.ts';
 
 const DEBIAN_POSTGRES = '/usr/lib/postgresql';
 const MAC_CHROME = '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome';

@@ -3,8 +3,9 @@ import { copyFile, mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promise
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { findProgram, isProgram } from '../programs.ts';
+import { findProgram, isProgram } from '../../tools/programs.ts';
 
+export const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'holdpoint');
 const CLI_VERSION = '1.7.0';
 const MEGABYTES_PER_REPORT = 10;
 const run = promisify(execFile);
@@ -15,15 +16,14 @@ type Say = (progress: string) => void;
 export async function temporalBinary(say: Say): Promise<string> {
   const named = process.env.TEMPORAL_CLI_PATH;
   if (named && !isProgram(named)) throw new Error(`TEMPORAL_CLI_PATH is ${named}, which is not a program.`);
-  const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'holdpoint');
-  const cached = join(cache, 'temporal');
+  const cached = join(CACHE, 'temporal');
   const found = named || findProgram('temporal') || (isProgram(cached) && cached);
   if (found) return found;
 
-  await mkdir(cache, { recursive: true });
+  await mkdir(CACHE, { recursive: true });
   const failures: string[] = [];
   for (const fetchInto of [download, installFromConda]) {
-    const scratch = await mkdtemp(join(cache, 'fetching-'));
+    const scratch = await mkdtemp(join(CACHE, 'fetching-'));
     try {
       await rename(await fetchInto(scratch, say), cached);
       say(`Temporal is in ${cached}.`);

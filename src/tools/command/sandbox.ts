@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
-import { delimiter, isAbsolute, join } from 'node:path';
 import type { Writable } from 'node:stream';
 import { SECOND } from '../../contract/duration.ts';
 import { realPath } from '../folders.ts';
+import { findProgram } from '../programs.ts';
 import { enclose, needsCgroup, removeLeftovers } from './cgroup.ts';
 import { type Limits, MIB, prlimitArguments, taskLimit } from './limits.ts';
 import { type Command, type Exit, launch } from './process.ts';
@@ -94,8 +94,7 @@ function optionsFor({ workspace, mounts, network, limits }: Sandbox, env: Comman
 }
 
 function bubblewrap(): string {
-  const folders = (process.env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
-  const found = folders.map((folder) => join(folder, 'bwrap')).find((path) => existsSync(path));
+  const found = findProgram('bwrap');
   if (!found) throw new Error('bwrap is not on the PATH. Install the package bubblewrap');
   return found;
 }

@@ -2,7 +2,7 @@ import type { FileHandle } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { ToolError } from '../signals.ts';
 
-export const READ_BYTES = 1024 * 1024;
+const READ_BYTES = 1024 * 1024;
 
 export function isEncoding(label: string): boolean {
   try {

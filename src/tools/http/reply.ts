@@ -1,4 +1,4 @@
-import { SECOND } from '../../contract/duration.ts';
+import { retryAfter } from '../../contract/duration.ts';
 import type { Json } from '../../contract/json.ts';
 import { markCut } from '../cut.ts';
 import { ToolError, UncertainError } from '../signals.ts';
@@ -12,7 +12,7 @@ const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 /** What a status outside 2xx says about whether the action happened. */
 export function failureOf(reply: Reply, attempt: number): ToolError | UncertainError {
   const { status, headers } = reply;
-  const retryAfterMs = delayOf(headers['retry-after']);
+  const retryAfterMs = retryAfter(headers['retry-after']);
   const detail = status < 400 ? 'Redirects are not followed.' : textOf(reply);
   const message = `The service answered ${status}. ${detail}`.trim();
   // Under an Idempotency-Key, 409 can mean that an earlier attempt is still at work.
@@ -42,10 +42,4 @@ function keepDigits(token: string): string {
 function textOf({ body, whole }: Reply): string {
   const text = new TextDecoder().decode(body, { stream: !whole });
   return whole ? text : markCut(text);
-}
-
-/** `Retry-After` is either seconds or a date. */
-function delayOf(header = ''): number | undefined {
-  const delay = /^\d+$/.test(header) ? Number(header) * SECOND : Date.parse(header) - Date.now();
-  return Number.isFinite(delay) ? Math.max(0, delay) : undefined;
 }

@@ -1,9 +1,9 @@
 import { accessSync, constants, statSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { delimiter, isAbsolute, join } from 'node:path';
 
-/** The first of these programs that is on the PATH. */
+/** The first of these programs that is on the PATH. A relative folder there could be one that an agent writes to. */
 export function findProgram(...names: string[]): string | undefined {
-  const folders = (process.env.PATH ?? '').split(delimiter).filter(Boolean);
+  const folders = (process.env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
   return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(isProgram);
 }
 

@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Gets the programs that some tests need, where that takes no password: from apt as root or in CI, and
+# otherwise from conda-forge into the user's cache. The tests name whatever is still missing.
+prefix=${XDG_CACHE_HOME:-$HOME/.cache}/holdpoint/test-programs
+PATH=$PATH:$prefix/bin
+
+has() { command -v "$1" >/dev/null; }
+has_postgres() { has initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null; }
+
+packages=()
+has_postgres || packages+=(postgresql)
+has chromium || has chromium-browser || has google-chrome || [[ $CHROMIUM_PATH ]] || packages+=(chromium)
+has bwrap || packages+=(bubblewrap)
+has ps || packages+=(procps)
+if ((${#packages[@]})) && has apt-get && [[ $EUID == 0 || $CI == true ]]; then
+  echo "Installing ${packages[*]} for the tests…"
+  sudo=()
+  ((EUID == 0)) || sudo=(sudo -n)
+  "${sudo[@]}" apt-get update -qq
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${packages[@]}" >/dev/null
+fi
+
+packages=()
+has_postgres || packages+=(postgresql)
+has bwrap || [[ $OSTYPE != linux* ]] || packages+=(bubblewrap)
+has docker-compose || docker compose version &>/dev/null || packages+=(docker-compose)
+conda=$(type -P micromamba mamba conda | head -n 1)
+if ((${#packages[@]})) && [[ $conda ]]; then
+  echo "Installing ${packages[*]} into $prefix for the tests…"
+  [[ -d $prefix/conda-meta ]] && verb=install || verb=create
+  "$conda" "$verb" --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${packages[@]}" >/dev/null
+fi
+exit 0

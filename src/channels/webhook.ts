@@ -44,7 +44,8 @@ export function webhookSender(env: NodeJS.ProcessEnv): Sender<WebhookNotice> {
       if (reply.statusCode < 300) return undefined;
       throw new DeliveryError(`It answered ${reply.statusCode}.`, {
         permanent: reply.statusCode === GONE,
-        retryAfterMs: Math.min(retryAfter(String(reply.headers['retry-after'])) ?? 0, LONGEST_WAIT_MS) || undefined,
+        retryAfterMs:
+          Math.min(retryAfter(String(reply.headers['retry-after'])) ?? 0, LONGEST_WAIT_MS) || undefined,
       });
     },
     close: () => dispatcher.destroy(),

@@ -11,7 +11,10 @@ import { gateDesk } from './gate-desk.ts';
 import { mcpServer } from './server.ts';
 
 /** An agent's tools over MCP, at `/mcp`. Each request stands alone, so any process can answer it. */
-export async function mcpDoor(app: FastifyInstance, { gate, rateLimit }: { gate: Gate; rateLimit: number }): Promise<void> {
+export async function mcpDoor(
+  app: FastifyInstance,
+  { gate, rateLimit }: { gate: Gate; rateLimit: number },
+): Promise<void> {
   const ownOrigin = new URL(gate.publicUrl).origin;
   app.addHook('onRequest', async ({ headers: { origin = ownOrigin } }) => {
     if (origin !== ownOrigin) throw new Refusal('forbidden', 'A page of another site may not use /mcp.');

@@ -201,14 +201,17 @@ test('metrics count calls without naming made-up tools, and are not served throu
   );
 });
 
-test.each(['/v1/pauses', '/mcp'])('a key that floods %s is told when to come back, and other keys go on', async (path) => {
-  const authorization = `Bearer ${await shop.key('person', 'auditor1')}`;
-  const replies = [];
-  for (let count = 0; count < 301; count++)
-    replies.push(await fetch(shop.url + path, { headers: { authorization } }));
-  expect([await replies.at(-1)?.json(), replies.at(-1)?.headers.has('retry-after')]).toMatchObject([
-    { code: 'rate_limited' },
-    true,
-  ]);
-  expect((await send('/v1/tools')).status).toBe(200);
-});
+test.each(['/v1/pauses', '/mcp'])(
+  'a key that floods %s is told when to come back, and other keys go on',
+  async (path) => {
+    const authorization = `Bearer ${await shop.key('person', 'auditor1')}`;
+    const replies = [];
+    for (let count = 0; count < 301; count++)
+      replies.push(await fetch(shop.url + path, { headers: { authorization } }));
+    expect([await replies.at(-1)?.json(), replies.at(-1)?.headers.has('retry-after')]).toMatchObject([
+      { code: 'rate_limited' },
+      true,
+    ]);
+    expect((await send('/v1/tools')).status).toBe(200);
+  },
+);

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import pg from 'pg';
+import { freePort } from '../../src/runtime/free-port.ts';
 import { temporalBinary } from '../../src/runtime/temporal/binary.ts';
 import { cleanEnv, ROOT } from '../support/deployment.ts';
 import { postgresBin } from '../support/programs.ts';

@@ -174,7 +174,8 @@ test('an update that is rate-limited goes on where it stopped', async () => {
   await office.vote('lead1', id);
   await eventually(async () => !(await office.flush(id)) && (await office.queued(id)).length === 0);
   const updates = office.slack.requests.filter(({ method }) => method === 'chat.update');
-  expect(updates.map(({ args }) => args.channel)).toEqual(['DLEAD1', 'DLEAD2', 'DLEAD2', CHANNEL]);
+  // The limit can lift between two cards, so either may be the next.
+  expect(updates.map(({ args }) => args.channel).sort()).toEqual([CHANNEL, 'DLEAD1', 'DLEAD2', 'DLEAD2']);
 });
 
 test('a deleted card and a closed conversation do not keep the remaining card out of date', async () => {

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient, sql } from 'kysely';
 import pg from 'pg';
 import { postgresFeed } from './postgres-feed.ts';
+import { prepared, statementName } from './prepared.ts';
 import type { Locks, Moment, Store } from './store.ts';
 import type { Db, Tables } from './tables.ts';
 
@@ -59,26 +60,37 @@ export function openPostgres(connectionString: string): Store {
   };
 }
 
+function locking(lockAll: string): (db: Db, keys: string) => Promise<unknown> {
+  return prepared((db, keys: string) => ({
+    compile: () =>
+      sql`
+          select ${sql.raw(lockAll)}(4600, 0)::text
+          union all select pg_advisory_xact_lock(key)::text from unnest(${keys}::bigint[]) as key
+        `.compile(db),
+  }));
+}
+
+const lockNames = locking('pg_advisory_xact_lock_shared');
+const lockEverything = locking('pg_advisory_xact_lock');
+
 /** In one order everywhere, so that two transactions never wait for each other. */
 async function lock(db: Db, { names = [], everything }: Locks): Promise<void> {
   const keys = [...new Set(names)]
     .sort()
     .map((name) => createHash('sha256').update(name).digest().readBigInt64BE());
-  const all = sql.raw(everything ? 'pg_advisory_xact_lock' : 'pg_advisory_xact_lock_shared');
-  await sql`
-    select ${all}(4600, 0)::text
-    union all select pg_advisory_xact_lock(key)::text from unnest(${keys}::bigint[]) as key
-  `.execute(db);
+  await (everything ? lockEverything : lockNames)(db, `{${keys.join(',')}}`);
 }
 
-function moment(db: Db): Promise<Moment> {
-  return db
-    .selectNoFrom((eb) => [
-      // `now()` would be the time before the wait for the locks.
-      sql<number>`floor(extract(epoch from clock_timestamp()) * 1000)::bigint`.as('now'),
-      eb.selectFrom('meta').select('value').where('name', '=', 'active_policy').as('policyHash'),
-    ])
-    .executeTakeFirstOrThrow();
+const selectMoment = prepared<void, Moment>((db) =>
+  db.selectNoFrom((eb) => [
+    // `now()` would be the time before the wait for the locks.
+    sql<number>`floor(extract(epoch from clock_timestamp()) * 1000)::bigint`.as('now'),
+    eb.selectFrom('meta').select('value').where('name', '=', 'active_policy').as('policyHash'),
+  ]),
+);
+
+async function moment(db: Db): Promise<Moment> {
+  return (await selectMoment(db))[0] as Moment;
 }
 
 /** After a timeout a connection may still be inside its transaction, so it must never be used again. */
@@ -90,7 +102,7 @@ function discardingBroken(pool: pg.Pool): PostgresPool {
       let broken: unknown;
       async function query(text: string, values: unknown[]): Promise<pg.QueryResult> {
         if (broken) throw broken;
-        return client.query(text, values).catch((error) => {
+        return client.query({ text, values, name: statementName(text) }).catch((error) => {
           if (!(error instanceof pg.DatabaseError)) broken = error;
           throw error;
         });

@@ -3,6 +3,13 @@ import type { Db } from './tables.ts';
 
 const MOST_SHAPES = 20;
 
+const names = new Map<string, string>();
+
+/** The name under which a connection may keep this SQL planned, if it is a prepared query's. */
+export function statementName(sql: string): string | undefined {
+  return names.get(sql);
+}
+
 /** Stands where one of a query's values will go. */
 class Slot {
   readonly read: (values: unknown) => unknown;
@@ -13,8 +20,8 @@ class Slot {
 }
 
 /**
- * A query whose SQL is built once, for the paths that every call takes: building costs more than
- * SQLite takes to run it. `build` is given stand-ins for the values, so it must not look at them.
+ * A query whose SQL is built once, for the paths that every call takes: building and planning it
+ * cost more than running it. `build` is given stand-ins for the values, so it must not look at them.
  */
 export function prepared<Values, Row>(
   build: (db: Db, values: Values) => Compilable<Row>,
@@ -27,6 +34,8 @@ export function prepared<Values, Row>(
     let query = shapes.get(shape);
     if (!query) {
       query = build(db, slotsFor(values, (all) => all) as Values).compile();
+      // A name is kept for ever, and long lists come in too many lengths.
+      if (shape < MOST_SHAPES && !names.has(query.sql)) names.set(query.sql, `holdpoint_${names.size}`);
       if (shapes.size >= MOST_SHAPES) shapes.clear();
       byDialect.set(adapter, shapes.set(shape, query));
     }

@@ -46,6 +46,10 @@ const COSTLY: [when: string, args: (size: number) => object][] = [
     (size) => ({ text: 'a'.repeat(size * 0.66), currency: `${'a'.repeat(size * 0.33)}b` }),
   ],
   [
+    'args.text.lastIndexOf(args.currency) > 0',
+    (size) => ({ text: 'a'.repeat(size * 0.99), currency: `${'a'.repeat(70)}b` }),
+  ],
+  [
     'args.words.all(w, now.getHours(w) >= 0)',
     (size) => ({ words: Array(Math.floor(size / 16)).fill('Europe/Berlin') }),
   ],

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../contract/json.ts';
-import type { Call, Instant, Origin, Proposal } from './call.ts';
+import type { Call, Instant, Origin, Pending, Proposal } from './call.ts';
 import { andThen, type Change, change, endDenied } from './change.ts';
-import { candidates, isReachable } from './review.ts';
+import { ask, candidates, isReachable } from './review.ts';
 import type { Roster } from './roster.ts';
 import { deny, type Ruling } from './ruling.ts';
 
@@ -72,8 +72,6 @@ export function followRuling(
 }
 
 export function openStage(call: Call, stage: number, roster: Roster, now: Instant): Change {
-  return change(
-    { ...call, state: { status: 'pending', stage, openedAt: now } },
-    { type: 'stage.opened', stage, asked: candidates(call, stage, roster) },
-  );
+  const state: Pending = { status: 'pending', stage, openedAt: now, asked: [] };
+  return ask({ ...call, state }, 'stage.opened', candidates(call, stage, roster));
 }

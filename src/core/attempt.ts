@@ -2,6 +2,7 @@ import { HOUR, MINUTE, SECOND } from '../contract/duration.ts';
 import type { Json, JsonObject } from '../contract/json.ts';
 import { type Call, type CallIn, type Instant, isRunning, type Running } from './call.ts';
 import { andThen, type Change, change, end } from './change.ts';
+import type { Denial } from './ruling.ts';
 
 /** An attempt whose process has been silent for this long is taken as lost. */
 export const LEASE_MS = 15 * SECOND;
@@ -9,8 +10,8 @@ export const LEASE_MS = 15 * SECOND;
 /** Providers forget an idempotency key after 24 hours, and a retry past that could act twice. */
 const RETRY_HORIZON_MS = 23 * HOUR;
 
-/** How often a retry that a pause holds back looks again. */
-const PAUSED_RETRY_MS = 5 * SECOND;
+/** How often a retry that is held back looks again. */
+const HELD_RETRY_MS = 5 * SECOND;
 
 export interface Success {
   kind: 'succeeded';
@@ -48,12 +49,22 @@ export function beginAttempt(
   );
 }
 
+/** What stands in the way of another attempt: for now, or for good. */
+export interface Hindrance {
+  held?: boolean;
+  denial?: Denial;
+}
+
 /** Claims the next attempt, if one is due. */
-export function retry(call: Call, now: Instant, paused = false): Change {
+export function retry(call: Call, now: Instant, { held, denial }: Hindrance = {}): Change {
   if (!isRunning(call) || call.state.phase.name !== 'backoff' || now < call.state.phase.retryAt)
     return change(call);
   if (now >= call.state.startedAt + RETRY_HORIZON_MS) return giveUp(call, now);
-  if (paused) return change(enter(call, { name: 'backoff', retryAt: now + PAUSED_RETRY_MS }));
+  if (denial) {
+    const lastError = `It was not tried again. ${denial.reason} The last error: ${call.state.lastError}`;
+    return giveUp({ ...call, state: { ...call.state, lastError } }, now);
+  }
+  if (held) return change(enter(call, { name: 'backoff', retryAt: now + HELD_RETRY_MS }));
   return beginAttempt(call, call.state, now);
 }
 
@@ -77,7 +88,8 @@ export function recordOutcome(call: Call, attempt: number, outcome: Outcome, now
     return change(call, { type: 'attempt.reported_late', attempt, outcome: outcome.kind, detail });
   }
   if (outcome.kind !== 'started') return fail(call, outcome, now);
-  return change(observing(call, call.state.phase.since, now, outcome.handle), {
+  const detached = { ...call, state: { ...call.state, lastError: undefined } };
+  return change(observing(detached, call.state.phase.since, now, outcome.handle), {
     type: 'attempt.detached',
     attempt,
   });

@@ -23,15 +23,22 @@ export interface Origin {
   actionKey: string;
 }
 
+/** What the operator's own systems say about a call. */
+export interface Facts {
+  /** With secret fields masked. */
+  facts?: JsonObject;
+  /** The facts that hold a secret: encrypted, and each one's keyed hash, by which a change is seen. */
+  secretFacts?: { sealed: string; fingerprints: Record<string, string> };
+}
+
 /** What people are shown and what then runs. It changes only with the revision. */
-export interface Proposal {
+export interface Proposal extends Facts {
   /** With secret fields masked. */
   args: JsonObject;
   /** The real arguments, encrypted. Present only if they hold a secret. */
   sealedArgs?: string;
   /** A keyed hash of the asker, the tool and the real arguments, by which repeats are found. */
   fingerprint: string;
-  facts?: JsonObject;
   summary?: string;
   subject?: string;
   /** A keyed hash of the tenant and the real subject, which may hold a secret. */
@@ -63,6 +70,8 @@ export interface Pending {
   /** The index of the stage that is being asked. */
   stage: number;
   openedAt: Instant;
+  /** Everyone who has been asked about this stage. */
+  asked: string[];
   remindedAt?: Instant;
   /** Every message that asks for this stage has failed so far. */
   unreached?: boolean;

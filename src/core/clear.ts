@@ -1,11 +1,12 @@
 import { MINUTE, SECOND } from '../contract/duration.ts';
-import { type JsonObject, sameJson } from '../contract/json.ts';
+import { sameJson } from '../contract/json.ts';
 import type { Judgement } from './admit.ts';
 import { beginAttempt } from './attempt.ts';
 import {
   type Approved,
   type Call,
   type CallIn,
+  type Facts,
   type Instant,
   isApproved,
   type Obstacle,
@@ -13,6 +14,7 @@ import {
   type RunTerms,
 } from './call.ts';
 import { type Change, change, endDenied } from './change.ts';
+import { haveFactsMoved } from './differences.ts';
 import { isQuorate } from './review.ts';
 import { revise } from './revise.ts';
 import type { Roster } from './roster.ts';
@@ -21,8 +23,7 @@ import { deny, type ReviewOrder, type Stage } from './ruling.ts';
 const MOST_RETURNS = 3;
 
 /** The world as it is at the moment before running. */
-export interface Finding extends Judgement {
-  facts?: JsonObject;
+export interface Finding extends Judgement, Facts {
   summary?: string;
   /** The facts whose change asks people again. When absent, all of them. */
   watch?: readonly string[];
@@ -33,7 +34,7 @@ export interface Finding extends Judgement {
 /** The check before running. It denies the call, asks again, holds it, or claims attempt 1. */
 export function clear(call: Call, finding: Finding, roster: Roster, now: Instant): Change {
   if (!isApproved(call)) return change(call);
-  const { ruling, policyHash, facts, summary, obstacle, terms } = finding;
+  const { ruling, policyHash, facts, secretFacts, summary, obstacle, terms } = finding;
   if (ruling.kind === 'deny') return endDenied({ ...call, policyHash }, ruling, now);
 
   const cause = ruling.kind === 'review' ? whatMoved(call, ruling, finding, roster) : undefined;
@@ -41,11 +42,12 @@ export function clear(call: Call, finding: Finding, roster: Roster, now: Instant
     const why = `Its facts or approvers changed after approval ${MOST_RETURNS + 1} times.`;
     return endDenied({ ...call, policyHash }, deny('kept_changing', why, ruling.rule), now);
   }
-  if (cause) return revise(call, { ...finding, cause, proposal: { facts, summary } }, roster, now);
+  const found = { facts, secretFacts, summary };
+  if (cause) return revise(call, { ...finding, cause, proposal: found }, roster, now);
   if (obstacle) return hold(call, obstacle, now);
 
   // Where nobody's approval is relied on, the action works from the facts that the rule saw.
-  const seen = ruling.kind === 'allow' && !call.review ? { facts, summary } : {};
+  const seen = ruling.kind === 'allow' && !call.review ? found : {};
   const cleared: Call = { ...call, ...seen, rule: ruling.rule, policyHash, startedAt: now };
   return beginAttempt(cleared, { terms, startedAt: now, attempt: 0, ambiguous: false }, now, facts);
 }
@@ -77,13 +79,12 @@ function returnsOf({ revisions }: Call): number {
 function whatMoved(
   call: CallIn<Approved>,
   ruling: ReviewOrder,
-  { facts, watch, policyHash }: Finding,
+  finding: Finding,
   roster: Roster,
 ): Revision['cause'] | undefined {
-  const watched = (all: JsonObject | undefined): unknown => watch?.map((field) => all?.[field]) ?? all;
-  if (!sameJson(watched(call.facts), watched(facts))) return 'facts';
+  if (haveFactsMoved(call, finding, finding.watch)) return 'facts';
   if (!sameJson(call.review?.stages.map(authority), ruling.stages.map(authority))) {
-    return policyHash === call.policyHash ? 'approvers' : 'policy';
+    return finding.policyHash === call.policyHash ? 'approvers' : 'policy';
   }
   return isQuorate(call, roster) ? undefined : 'approvers';
 }

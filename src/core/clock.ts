@@ -1,7 +1,7 @@
 import { recordOutcome } from './attempt.ts';
 import { type Call, type Instant, isApproved, isPending, isRunning, isUnstarted } from './call.ts';
 import { andThen, type Change, change, end } from './change.ts';
-import { awaited } from './review.ts';
+import { ask, awaited } from './review.ts';
 import type { Roster } from './roster.ts';
 
 /** What the workflow does next. */
@@ -59,20 +59,17 @@ function escalationAt(call: Call): Instant {
 
 function remind(call: Call, roster: Roster, now: Instant): Change {
   if (!isPending(call) || now < reminderAt(call)) return change(call);
-  return change(
-    { ...call, state: { ...call.state, remindedAt: now } },
-    { type: 'stage.reminded', stage: call.state.stage, asked: awaited(call, roster) },
-  );
+  return ask({ ...call, state: { ...call.state, remindedAt: now } }, 'stage.reminded', awaited(call, roster));
 }
 
 function escalate(call: Call, roster: Roster, now: Instant): Change {
   if (!isPending(call) || now < escalationAt(call)) return change(call);
   const { stage } = call.state;
-  const escalated: Call = {
+  const escalated = {
     ...call,
     review: { ...call.review, escalated: [...call.review.escalated, stage] },
   };
   const already = awaited(call, roster);
   const asked = awaited(escalated, roster).filter((name) => !already.includes(name));
-  return change(escalated, { type: 'stage.escalated', stage, asked });
+  return ask(escalated, 'stage.escalated', asked);
 }

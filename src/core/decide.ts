@@ -29,6 +29,8 @@ export interface Ballot {
 /** Edited arguments that have been through the schema and the policy again. */
 export interface Edit extends Judgement {
   proposal: Proposal;
+  /** Watched facts have changed since its author was shown them, so the edit is no approval. */
+  factsMoved?: boolean;
 }
 
 export function decide(
@@ -118,6 +120,7 @@ function applyEdit(call: Call, ballot: Ballot, edit: Edit, roster: Roster, now: 
     const why = `The edit was not made, and the call is unchanged. ${revised.call.state.note}`;
     return refuseBallot(call, ballot, new Refusal('edit_denied', why));
   }
+  if (edit.factsMoved) return revised;
   const renewed = { ...ballot, revision: revised.call.revision };
   return andThen(revised, (edited) => {
     if (!isPending(edited)) return record(edited, renewed, roster, now);

@@ -13,6 +13,9 @@ interface Cast {
   authentication: Authentication;
 }
 
+/** The occasions on which people are asked. */
+export type Asking = 'stage.opened' | 'stage.reminded' | 'stage.escalated' | 'stage.joined';
+
 /**
  * What can happen to a call. Whatever an agent, a person or a tool wrote goes in `detail`, the one
  * part of an event that can be erased later.
@@ -31,7 +34,7 @@ export type CallEvent =
   | { type: 'call.repeated'; runId?: string }
   | { type: 'call.allowed'; rule: string; revision: number; policyHash: string }
   | { type: 'review.opened'; rule: string; revision: number; policyHash: string; stages: Stage[] }
-  | { type: 'stage.opened' | 'stage.escalated' | 'stage.reminded'; stage: number; asked: string[] }
+  | { type: Asking; stage: number; asked: string[] }
   | { type: 'stage.unreached' | 'stage.reached'; stage: number }
   | (Cast & {
       type: 'decision.recorded';

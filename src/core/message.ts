@@ -1,7 +1,7 @@
 import { sameJson } from '../contract/json.ts';
 import type { Call, Ended } from './call.ts';
+import { differences } from './differences.ts';
 import { approvals } from './review.ts';
-import { differences } from './revise.ts';
 import { shorten, visibleLine } from './visible.ts';
 
 const NO_OTHER_ROUTE = 'Do not retry it, and do not look for another way to the same effect.';

@@ -1,6 +1,6 @@
 import type { CallView } from '../contract/call.ts';
 import type { WebhookType } from '../contract/webhook.ts';
-import { type Call, hasEnded, type Instant, isPending } from './call.ts';
+import { type Call, hasEnded, type Instant, isPending, isRunning } from './call.ts';
 import type { Change } from './change.ts';
 import type { CallEvent } from './events.ts';
 import { awaited } from './review.ts';
@@ -67,11 +67,11 @@ export interface Outlets {
 }
 
 /** Who has to be told of a change. */
-export function noticesFor({ call, events }: Change, outlets: Outlets): Notice[] {
+export function noticesFor(before: Call | undefined, { call, events }: Change, outlets: Outlets): Notice[] {
   const notices = events.flatMap((event) => [
     ...asks(call, event, outlets),
     ...outcomes(call, event, outlets.roster),
-    ...webhooks(call, event, outlets),
+    ...(isReadAnswered(before, call) ? [] : webhooks(call, event, outlets)),
   ]);
   const redraw = outlets.slack && wasAsked(call) && events.some(altersCard);
   return redraw ? [...notices, { channel: 'slack', kind: 'update', to: 'cards' }] : notices;
@@ -114,7 +114,7 @@ function asks(call: Call, event: CallEvent, { roster, slack }: Outlets): Notice[
     if (route === 'email') return people.map((to) => ({ channel: 'email', kind, to, ...turn }));
     if (route === 'slack')
       return people.map((to) => ({ channel: 'slack', kind, audience: 'person', to, ...turn }));
-    // The channel has the card already, so an escalation is a nudge in its thread.
+    // The channel has the card already, so asking again is a nudge in its thread.
     const again = event.type !== 'stage.opened';
     return [{ channel: 'slack', kind: again ? 'reminder' : 'ask', audience: 'channel', to: route, ...turn }];
   });
@@ -135,11 +135,11 @@ function outcomes(call: Call, event: CallEvent, roster: Roster): Notice[] {
 function webhooks(call: Call, event: CallEvent, outlets: Outlets): Notice[] {
   if (outlets.webhooks.length === 0) return [];
   const { people, ...turn } = askedBy(call, event, outlets.roster) ?? { people: undefined };
-  const kind = people ? 'call.pending' : webhookType(call, event);
+  const kind = people ? 'call.pending' : webhookType(event);
   if (!kind) return [];
   return outlets.webhooks
     .filter(({ events, agent = call.agent }) => events.includes(kind) && agent === call.agent)
-    .filter(({ links }) => links || event.type !== 'stage.reminded')
+    .filter(({ links }) => links || (event.type !== 'stage.reminded' && event.type !== 'stage.joined'))
     .map((webhook) => {
       const linksFor = webhook.links ? people : undefined;
       return {
@@ -154,11 +154,17 @@ function webhooks(call: Call, event: CallEvent, outlets: Outlets): Notice[] {
     });
 }
 
-function webhookType(call: Call, event: CallEvent): WebhookType | undefined {
+function webhookType(event: CallEvent): WebhookType | undefined {
   if (event.type === 'decision.recorded') return 'call.decided';
-  // A read that never waited was answered in its own request, and is too common to announce.
-  const immediate = call.effect === 'read' && call.startedAt === call.createdAt;
-  return isEnding(event) && !immediate ? 'call.ended' : undefined;
+  return isEnding(event) ? 'call.ended' : undefined;
+}
+
+/** A read that ends in the request that made it is answered there, and is too common to announce. */
+function isReadAnswered(before: Call | undefined, call: Call): boolean {
+  if (call.effect !== 'read' || call.startedAt !== call.createdAt) return false;
+  if (!before || !isRunning(before) || !hasEnded(call)) return false;
+  const { attempt, phase } = before.state;
+  return attempt === 1 && phase.name === 'attempting' && call.state.at < phase.leaseUntil;
 }
 
 function isEnding(event: CallEvent): boolean {

@@ -1,4 +1,6 @@
-import { type Call, type Decision, isPending } from './call.ts';
+import { type Call, type CallIn, type Decision, isPending, type Pending } from './call.ts';
+import { type Change, change } from './change.ts';
+import type { Asking } from './events.ts';
 import { canFill } from './quorum.ts';
 import type { Person, Roster } from './roster.ts';
 import { REQUESTER } from './ruling.ts';
@@ -48,6 +50,15 @@ export function candidates(call: Call, index: number, roster: Roster): string[] 
 /** Who the call is waiting for right now. */
 export function awaited(call: Call, roster: Roster): string[] {
   return isPending(call) ? candidates(call, call.state.stage, roster) : [];
+}
+
+/** Puts the current stage to these people. */
+export function ask(call: CallIn<Pending>, type: Asking, asked: string[]): Change {
+  const { state } = call;
+  return change(
+    { ...call, state: { ...state, asked: [...new Set([...state.asked, ...asked])] } },
+    { type, stage: state.stage, asked },
+  );
 }
 
 export function seatsLeft(call: Call, index: number): number {

@@ -1,8 +1,7 @@
-import { type JsonObject, sameJson } from '../contract/json.ts';
 import { followRuling, type Judgement } from './admit.ts';
-import { type Call, type Difference, type Instant, isPending, type Proposal, type Revision } from './call.ts';
+import type { Call, Instant, Proposal, Revision } from './call.ts';
 import { andThen, type Change, change } from './change.ts';
-import { isReachable } from './review.ts';
+import { differences, factDifferences } from './differences.ts';
 import type { Roster } from './roster.ts';
 import type { Stage } from './ruling.ts';
 
@@ -20,7 +19,7 @@ export function revise(call: Call, reworking: Reworking, roster: Roster, now: In
   );
   const changes = [
     ...differences('args', call.args, next.args),
-    ...differences('facts', call.facts, next.facts),
+    ...factDifferences(call, next),
     ...(before === after ? [] : [{ field: 'approvers', before, after }]),
   ];
   return andThen(
@@ -30,20 +29,6 @@ export function revise(call: Call, reworking: Reworking, roster: Roster, now: In
     ),
     (revised) => followRuling(revised, reworking, roster, now),
   );
-}
-
-/** Asks other people about a call that its own can no longer approve. It never ends or clears the call. */
-export function reassign(call: Call, judgement: Judgement, roster: Roster, now: Instant): Change {
-  if (!isPending(call) || isReachable(call, roster)) return change(call);
-  const revised = revise(call, { ...judgement, cause: 'policy', proposal: {} }, roster, now);
-  return isPending(revised.call) ? revised : change(call);
-}
-
-/** The fields that differ between two objects, named under `prefix`. */
-export function differences(prefix: string, before: JsonObject = {}, after: JsonObject = {}): Difference[] {
-  return Object.keys({ ...before, ...after })
-    .filter((key) => !sameJson(before[key], after[key]))
-    .map((key) => ({ field: `${prefix}.${key}`, before: before[key], after: after[key] }));
 }
 
 export function describeStage({ need, from, except }: Stage): string {

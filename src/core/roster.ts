@@ -35,6 +35,17 @@ export class Roster {
     return this.#byNameOrEmail.get(nameOrEmail?.trim().toLowerCase() ?? '');
   }
 
+  /** The person or the groups that a name from outside means, however it is capitalised or padded. */
+  spellings(name: string): string[] {
+    const person = this.identify(name);
+    if (person) return [person.name];
+    const folded = name.trim().toLowerCase();
+    const groups = this.#members.has(name)
+      ? []
+      : [...this.#members.keys()].filter((it) => it.toLowerCase() === folded);
+    return groups.length ? groups : [name];
+  }
+
   /** The one person, or the whole group, that a name stands for. */
   members(name: string): readonly Person[] {
     return this.#members.get(name) ?? [];

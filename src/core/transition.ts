@@ -1,13 +1,21 @@
 import { Refusal } from '../contract/errors.ts';
 import type { Json } from '../contract/json.ts';
 import type { Judgement } from './admit.ts';
-import { type Outcome, recordOutcome, recordSighting, renewLease, retry, type Sighting } from './attempt.ts';
+import {
+  type Hindrance,
+  type Outcome,
+  recordOutcome,
+  recordSighting,
+  renewLease,
+  retry,
+  type Sighting,
+} from './attempt.ts';
 import { type Call, type Instant, isApproved, isPending, isUnstarted, type Obstacle } from './call.ts';
 import { andThen, type Change, change, end, endDenied, refuse } from './change.ts';
 import { clear, type Finding, hold, release } from './clear.ts';
 import { advance } from './clock.ts';
 import { type Ballot, decide, type Edit } from './decide.ts';
-import { reassign } from './revise.ts';
+import { reassign } from './reassign.ts';
 import type { Roster } from './roster.ts';
 import type { Denial } from './ruling.ts';
 
@@ -21,7 +29,7 @@ export type Command =
   | { type: 'hold'; by: Obstacle }
   | { type: 'release' }
   | { type: 'reassign'; judgement: Judgement }
-  | { type: 'retry'; paused?: boolean }
+  | ({ type: 'retry' } & Hindrance)
   | { type: 'noteReach'; reached: boolean }
   | Settle
   | News;
@@ -80,7 +88,7 @@ function obey(call: Call, command: Exclude<Command, News>, roster: Roster, now: 
     case 'release':
       return release(call, now);
     case 'retry':
-      return retry(call, now, command.paused);
+      return retry(call, now, command);
     case 'reassign':
       return reassign(call, command.judgement, roster, now);
     case 'noteReach':

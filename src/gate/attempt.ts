@@ -8,11 +8,12 @@ import { cleanError, cleanResult } from '../tools/clean.ts';
 import { type Invoked, invoke, type Scope } from '../tools/invoke.ts';
 import { Started, ToolError, UncertainError } from '../tools/signals.ts';
 import type { CallContext, Observation, RunContext, Tool } from '../tools/tool.ts';
-import { isSameTool } from './clear.ts';
 import { commit } from './commit.ts';
+import { factsOf } from './facts.ts';
 import type { Gate } from './gate.ts';
 import { isOutage } from './outage.ts';
 import { argumentsOf, secretsOf } from './proposal.ts';
+import { isSameTool } from './tool-changes.ts';
 
 const RENEW_EVERY_MS = LEASE_MS / 5;
 const KEEP_RECORDING_MS = 10 * MINUTE;
@@ -35,7 +36,7 @@ export async function runAttempt(gate: Gate, call: CallIn<Running>): Promise<Cal
   }
 
   const args = argumentsOf(gate, call);
-  const scope: Scope = { ...call, timeoutMs: terms.timeoutMs, secrets: secretsOf(gate, args) };
+  const scope: Scope = { ...call, timeoutMs: terms.timeoutMs, secrets: secretsOf(gate, call) };
   const warn = (error: unknown): void =>
     gate.log.warn({ err: error, callId: call.id, attempt }, 'could not reach the store');
   const lease = setInterval(
@@ -44,7 +45,7 @@ export async function runAttempt(gate: Gate, call: CallIn<Running>): Promise<Cal
   );
   try {
     const invoked = await invoke(scope, (context) =>
-      tool.run?.(structuredClone(args.real), runContext(call, context)),
+      tool.run?.(structuredClone(args.real), runContext(gate, call, context)),
     );
     const recorded = await record(await outcomeOf(tool, invoked, scope.secrets, seal));
     if (invoked.kind === 'timed_out') {
@@ -64,12 +65,12 @@ export async function observe(gate: Gate, call: CallIn<Running>): Promise<Call> 
   const scope: Scope = {
     ...call,
     timeoutMs: Math.min(terms.timeoutMs, LONGEST_LOOK_MS),
-    secrets: secretsOf(gate, args),
+    secrets: secretsOf(gate, call),
   };
   const sealed = phase.name === 'observing' ? phase.handle : undefined;
   const handle: Json | undefined = sealed && JSON.parse(gate.vault.open(handleOf(call), sealed));
   const invoked = await invoke(scope, (context) =>
-    tool?.observe?.(args.real, { ...runContext(call, context), handle }),
+    tool?.observe?.(args.real, { ...runContext(gate, call, context), handle }),
   );
 
   let sighting: Sighting = { kind: 'inconclusive' };
@@ -89,13 +90,13 @@ function handleOf({ id }: Call): string {
   return `handle of ${id}`;
 }
 
-function runContext(call: CallIn<Running>, context: CallContext): RunContext {
+function runContext(gate: Gate, call: CallIn<Running>, context: CallContext): RunContext {
   return {
     ...context,
     idempotencyKey: call.actionKey,
     callId: call.id,
     attempt: call.state.attempt,
-    facts: call.facts,
+    facts: factsOf(gate, call),
   };
 }
 

@@ -34,7 +34,7 @@ export async function report(gate: Gate, principal: Principal, callId: string, s
   // The agent's word does not outrank an admin's, an observation, or its own earlier report.
   if (call.state.status === 'succeeded' || call.state.status === 'failed') return call;
 
-  const secrets = secretsOf(gate, argumentsOf(gate, call));
+  const secrets = secretsOf(gate, call);
   const outcome: Outcome =
     said.status === 'succeeded'
       ? { kind: 'succeeded', ...(await cleanResult(gate.tools.get(call.tool), said.result, secrets)) }

@@ -1,28 +1,19 @@
-import { type Call, isApproved, type Obstacle } from '../core/call.ts';
+import { type Call, type Facts, isApproved, type Obstacle } from '../core/call.ts';
 import type { Change } from '../core/change.ts';
 import type { Finding } from '../core/clear.ts';
-import { type Denial, deny } from '../core/ruling.ts';
 import type { Command } from '../core/transition.ts';
 import { visibleLine } from '../core/visible.ts';
 import type { Policy, Sums } from '../policy/policy.ts';
 import { pauseCovering } from '../store/pauses.ts';
 import { isSubjectTaken, subjectActedOnSince } from '../store/subjects.ts';
 import { entriesOf } from '../store/terms.ts';
-import { type Arguments, stillFit } from '../tools/arguments.ts';
 import type { Tool } from '../tools/tool.ts';
 import { type Transaction, withCall } from './commit.ts';
+import { factsFor, keptFacts, loaded, refusedByFacts } from './facts.ts';
 import type { Gate } from './gate.ts';
-import {
-  type Assessment,
-  type Docket,
-  docketFor,
-  judge,
-  loaded,
-  lockNames,
-  questionOf,
-  refusedByFacts,
-} from './judge.ts';
-import { argumentsOf, factsFor, summarise } from './proposal.ts';
+import { type Assessment, type Docket, docketFor, judge, lockNames, questionOf } from './judge.ts';
+import { argumentsOf, summarise } from './proposal.ts';
+import { toolChange } from './tool-changes.ts';
 
 const SUBJECT_TAKEN: Obstacle = {
   kind: 'subject',
@@ -41,16 +32,10 @@ export async function checkAgain(gate: Gate, seen: Call): Promise<Change> {
 async function checkUnder(gate: Gate, policy: Policy, seen: Call): Promise<Change | undefined> {
   const apply = (command: Command): Promise<Change> =>
     withCall(gate, seen.id, { policy }, (tx, call) => tx.apply(call, command));
-  const tool = gate.tools.get(seen.tool);
+  const denial = (await toolChange(gate, seen)) ?? policy.forbids(seen);
+  if (denial) return apply({ type: 'deny', denial, policyHash: policy.hash });
+  const tool = gate.tools.get(seen.tool) as Tool;
   const args = argumentsOf(gate, seen);
-  const forbidden = policy.forbids(seen) ?? changedSince(seen, tool, args);
-  if (forbidden || !tool) {
-    return apply({
-      type: 'deny',
-      denial: forbidden ?? deny('tool_changed', 'The tool no longer exists.'),
-      policyHash: policy.hash,
-    });
-  }
 
   const loadedAt = tool.facts && seen.subjectKey ? (await gate.store.moment(gate.store.db)).now : undefined;
   const answer = await factsFor(gate, tool, seen, args);
@@ -70,7 +55,7 @@ async function checkUnder(gate: Gate, policy: Policy, seen: Call): Promise<Chang
     seen.createdAt,
     refusedByFacts(answer),
   );
-  const shown = { facts, summary: summarise(gate, tool, args, facts) };
+  const shown = { ...keptFacts(gate, seen.id, answer), summary: summarise(gate, tool, args, facts) };
   const locks = { names: lockNames(docket, seen.subjectKey) };
   return withCall(gate, seen.id, { policy, locks }, async (tx, call) => {
     if (!isApproved(call) || call.revision !== seen.revision) return tx.apply(call, { type: 'advance' });
@@ -93,16 +78,20 @@ export async function findingFor(
   tool: Tool,
   { question }: Docket,
   { ruling, policyHash, sums }: Assessment,
-  { facts, summary }: Pick<Call, 'facts' | 'summary'>,
+  { facts, secretFacts, summary }: Pick<Call, keyof Facts | 'summary'>,
 ): Promise<Finding> {
   const { idempotent, attempts, timeoutMs } = tool;
+  const obstacle = async (): Promise<Obstacle | undefined> =>
+    (await pauseOrHold(tx, call, question, sums)) ??
+    ((await isSubjectTaken(tx.db, call)) ? SUBJECT_TAKEN : undefined);
   return {
     ruling,
     policyHash,
     facts,
+    secretFacts,
     summary,
     watch: tool.facts?.watch,
-    obstacle: ruling.kind === 'deny' ? undefined : await obstacleTo(tx, call, question, sums),
+    obstacle: ruling.kind === 'deny' ? undefined : await obstacle(),
     // Holdpoint never runs a caller's tool, so it has no second attempt to make.
     terms: {
       idempotent,
@@ -113,17 +102,8 @@ export async function findingFor(
   };
 }
 
-/** Whether the tool is still the one that a call was admitted for. */
-export function isSameTool(call: Call, tool: Tool): boolean {
-  return tool.version === call.toolVersion && tool.effect === call.effect && tool.runBy === call.runBy;
-}
-
-function changedSince(call: Call, tool: Tool | undefined, args: Arguments): Denial | undefined {
-  if (!tool || (isSameTool(call, tool) && stillFit(tool, args.real))) return undefined;
-  return deny('tool_changed', "The tool's definition changed while the call waited.");
-}
-
-async function obstacleTo(
+/** What the operator has put in a call's way. */
+export async function pauseOrHold(
   { db, policy, now }: Transaction,
   call: Call,
   question: Docket['question'],
@@ -132,6 +112,7 @@ async function obstacleTo(
   const pause = await pauseCovering(db, call);
   if (pause) return { kind: 'pause', because: `${pause.set_by} has paused such calls` };
   const hold = policy.hold({ ...question, now }, sums);
-  if (hold !== undefined) return { kind: 'hold', because: `the hold "${visibleLine(hold)}" is in force` };
-  return (await isSubjectTaken(db, call)) ? SUBJECT_TAKEN : undefined;
+  return hold === undefined
+    ? undefined
+    : { kind: 'hold', because: `the hold "${visibleLine(hold)}" is in force` };
 }

@@ -77,7 +77,7 @@ export async function transact<Claimed, T>(
 
     async function save(before: Call | undefined, change: Change): Promise<Change> {
       const { call, events } = change;
-      const notices = noticesFor(change, { roster, webhooks, slack: gate.slack });
+      const notices = noticesFor(before, change, { roster, webhooks, slack: gate.slack });
       if (call !== before) await saveCall(db, before, call);
       await appendEvents(db, call.id, events, now);
       await queueDeliveries(db, call.id, notices, now);

@@ -7,12 +7,15 @@ import type { Origin, Proposal } from '../core/call.ts';
 import { deny } from '../core/ruling.ts';
 import type { Policy } from '../policy/policy.ts';
 import { newId } from '../store/ids.ts';
-import { type Arguments, disclose, parseArguments, quotesSecret, stillFit } from '../tools/arguments.ts';
+import { type Arguments, parseArguments, quotesSecret, stillFit } from '../tools/arguments.ts';
 import { scrub } from '../tools/scrub.ts';
+import { maskSecrets } from '../tools/secrets.ts';
 import type { Tool } from '../tools/tool.ts';
+import { factsFor, factsUnavailable, keptFacts, loaded, refusedByFacts } from './facts.ts';
 import type { Gate } from './gate.ts';
-import { type Docket, docketFor, loaded, questionOf, refusedByFacts } from './judge.ts';
-import { factsFor, factsUnavailable, propose } from './proposal.ts';
+import { type Docket, docketFor, questionOf } from './judge.ts';
+import { propose } from './proposal.ts';
+import { leaveToNewer } from './tool-changes.ts';
 
 /** All that can be worked out about a submission before its transaction. */
 export interface Draft {
@@ -34,6 +37,7 @@ export async function draftOf(
 ): Promise<Draft> {
   const { agent, tenant, user, runId } = request;
   const known = gate.tools.get(request.tool);
+  if (!known) await leaveToNewer(gate, request.tool);
   const forbidden =
     policy.forbids(request) ?? (known ? undefined : deny('tool_not_permitted', 'There is no such tool.'));
   const tool = forbidden ? undefined : known;
@@ -63,19 +67,20 @@ export async function draftOf(
   };
 
   const answer = tool ? await factsFor(gate, tool, origin, args) : ({ kind: 'loaded' } as const);
-  const { facts, real } = loaded(answer);
-  const question = questionOf(origin, args.real, real);
+  const question = questionOf(origin, args.real, loaded(answer).real);
   return {
     origin,
     tool,
-    proposal: propose(gate, origin, args, tool, facts),
+    proposal: propose(gate, origin, args, tool, keptFacts(gate, id, answer)),
     docket: docketFor(gate, policy, question, Date.now(), forbidden ?? refusedByFacts(answer)),
     unavailable: answer.kind === 'unavailable' ? factsUnavailable(gate, origin, answer.why) : undefined,
     expiresAfterMs: request.expiresAfter === undefined ? undefined : milliseconds(request.expiresAfter),
   };
 }
 
-/** Unless they fit a schema there is no telling which arguments are secret, so none is kept. */
+/** Unless they fit a schema and keep their secrets in its fields, there is no telling what is safe to keep. */
 function keptOfForbidden(tool: Tool | undefined, args: JsonObject): Arguments {
-  return tool && stillFit(tool, args) ? disclose(tool, args) : { real: {}, masked: {}, secrets: [] };
+  const { masked, secrets } = maskSecrets(args, tool?.inputSchema ?? {});
+  const safe = tool && stillFit(tool, args) && !quotesSecret(masked, secrets);
+  return safe ? { real: args, masked, secrets } : { real: {}, masked: {}, secrets };
 }

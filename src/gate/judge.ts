@@ -1,14 +1,20 @@
-import type { JsonObject } from '../contract/json.ts';
 import type { Judgement } from '../core/admit.ts';
 import type { Call, Instant } from '../core/call.ts';
-import { type Denial, deny } from '../core/ruling.ts';
-import { visibleLine } from '../core/visible.ts';
+import type { Denial } from '../core/ruling.ts';
 import type { Policy, Question, Sums } from '../policy/policy.ts';
 import type { Term } from '../policy/totals.ts';
-import { addEntries, type Entry, removeEntries, type StoredEntry, sumOfOthers } from '../store/terms.ts';
-import type { FactsAnswer } from '../tools/facts.ts';
+import {
+  addEntries,
+  type Entry,
+  entriesOf,
+  removeEntries,
+  type StoredEntry,
+  sumOfOthers,
+} from '../store/terms.ts';
 import type { Transaction } from './commit.ts';
+import { factsOf } from './facts.ts';
 import type { Gate } from './gate.ts';
+import { argumentsOf } from './proposal.ts';
 
 /** A call made ready for the policy, before any lock is taken. */
 export interface Docket {
@@ -17,6 +23,9 @@ export interface Docket {
   denial?: Denial;
   terms: (Term & Entry)[];
 }
+
+/** What judging reads. It is exact only in a transaction that holds the docket's locks. */
+type Sitting = Pick<Transaction, 'db' | 'now' | 'policy'>;
 
 export interface Assessment extends Judgement {
   sums: Sums;
@@ -38,7 +47,8 @@ export function docketFor(
 }
 
 export function entryFor({ vault }: Pick<Gate, 'vault'>, tenant: string, term: Term): Term & Entry {
-  return { ...term, bucket: vault.fingerprint('bucket', [term.total.definition, tenant, term.group]) };
+  const { definition, countsFailed } = term.total;
+  return { ...term, countsFailed, bucket: vault.fingerprint('bucket', [definition, tenant, term.group]) };
 }
 
 export function questionOf(
@@ -50,14 +60,16 @@ export function questionOf(
   return { agent, tool, tenant, user, context, args, facts };
 }
 
-export function loaded(answer: FactsAnswer): { facts?: JsonObject; real?: JsonObject } {
-  return answer.kind === 'loaded' ? answer : {};
+/** A stored call's question, with the facts that it was last given. */
+export function storedQuestion(gate: Gate, call: Call): Docket['question'] {
+  return questionOf(call, argumentsOf(gate, call).real, factsOf(gate, call));
 }
 
-export function refusedByFacts(answer: FactsAnswer): Denial | undefined {
-  return answer.kind === 'refused'
-    ? deny('facts_refused', `Its facts rule it out: ${JSON.stringify(visibleLine(answer.why))}.`)
-    : undefined;
+/** What a policy says of a stored call as it stands, without fresh facts. */
+export async function judgeStored(gate: Gate, sitting: Sitting, call: Call): Promise<Assessment> {
+  const { db, policy } = sitting;
+  const docket = docketFor(gate, policy, storedQuestion(gate, call), call.createdAt, policy.forbids(call));
+  return judge(sitting, call.id, docket, await entriesOf(db, call.id));
 }
 
 /** What must be locked for a docket's totals, and a subject, to be judged exactly. */
@@ -67,7 +79,7 @@ export function lockNames({ terms }: Docket, subjectKey: string | undefined): st
 
 /** Sums the totals and asks the rules. `stored` is what the call has put in its totals so far. */
 export async function judge(
-  { db, now, policy }: Transaction,
+  { db, now, policy }: Sitting,
   callId: string,
   { question, denial, terms }: Docket,
   stored: StoredEntry[] = [],

@@ -3,8 +3,8 @@ import type { JsonObject } from '../contract/json.ts';
 import { LIMITS } from '../contract/limits.ts';
 import type { Call } from '../core/call.ts';
 import type { Ballot } from '../core/decide.ts';
-import { differences } from '../core/revise.ts';
-import { draftEdit } from './decide.ts';
+import { differences, factDifferences } from '../core/differences.ts';
+import { draftEdit } from './edit.ts';
 import type { Gate } from './gate.ts';
 import { type PersonPrincipal, reachableCall } from './principal.ts';
 
@@ -28,9 +28,6 @@ export async function previewEdit(
   if (!proposal) return undefined;
   return {
     summary: proposal.summary,
-    changes: [
-      ...differences('args', call.args, proposal.args),
-      ...differences('facts', call.facts, proposal.facts),
-    ],
+    changes: [...differences('args', call.args, proposal.args), ...factDifferences(call, proposal)],
   };
 }

@@ -1,13 +1,14 @@
-import { type CallIn, isApproved, isRunning, type Running } from '../core/call.ts';
+import { type Call, type CallIn, isApproved, isRunning, type Running } from '../core/call.ts';
 import type { Change } from '../core/change.ts';
 import { advance, nextStep, type Step } from '../core/clock.ts';
 import { readCall } from '../store/calls.ts';
 import { queuedDeliveryIds } from '../store/deliveries.ts';
-import { pauseCovering } from '../store/pauses.ts';
 import { observe, runAttempt } from './attempt.ts';
-import { checkAgain } from './clear.ts';
+import { checkAgain, pauseOrHold } from './clear.ts';
 import { withCall } from './commit.ts';
 import type { Gate } from './gate.ts';
+import { judgeStored, storedQuestion } from './judge.ts';
+import { toolChange } from './tool-changes.ts';
 
 /** All that a workflow is ever told about its call. */
 export type Plan = Step & { deliveryIds: string[] };
@@ -33,14 +34,22 @@ export async function plan(gate: Gate, callId: string): Promise<Plan> {
 export async function execute(gate: Gate, callId: string): Promise<void> {
   const seen = await readCall(gate.store.db, callId);
   if (seen?.runBy !== 'holdpoint') return;
-  const claimed = isApproved(seen)
-    ? await checkAgain(gate, seen)
-    : await gate.rulebook.under((policy) =>
-        withCall(gate, callId, { policy }, async (tx, call) =>
-          tx.apply(call, { type: 'retry', paused: (await pauseCovering(tx.db, call)) !== undefined }),
-        ),
-      );
+  const claimed = await (isApproved(seen) ? checkAgain(gate, seen) : checkRetry(gate, seen));
   if (wonAttempt(claimed)) await runAttempt(gate, claimed.call);
+}
+
+/** Facts are not loaded again, since an earlier attempt may have changed them. */
+async function checkRetry(gate: Gate, seen: Call): Promise<Change> {
+  const changed = await toolChange(gate, seen);
+  return gate.rulebook.under((policy) =>
+    withCall(gate, seen.id, { policy }, async (tx, call) => {
+      if (!isRunning(call)) return tx.apply(call, { type: 'advance' });
+      const { ruling, sums } = await judgeStored(gate, tx, call);
+      const withdrawn = policy.hash !== call.policyHash && ruling.kind === 'deny' ? ruling : undefined;
+      const obstacle = await pauseOrHold(tx, call, storedQuestion(gate, call), sums);
+      return tx.apply(call, { type: 'retry', denial: changed ?? withdrawn, held: obstacle !== undefined });
+    }),
+  );
 }
 
 export async function look(gate: Gate, callId: string): Promise<void> {

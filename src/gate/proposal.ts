@@ -1,11 +1,11 @@
 import { Refusal } from '../contract/errors.ts';
 import type { JsonObject } from '../contract/json.ts';
-import type { Call, Origin, Proposal } from '../core/call.ts';
+import type { Call, Facts, Origin, Proposal } from '../core/call.ts';
 import { shorten } from '../core/visible.ts';
 import type { Arguments } from '../tools/arguments.ts';
-import { type FactsAnswer, loadFacts } from '../tools/facts.ts';
-import { leaves } from '../tools/secrets.ts';
+import { leaves, MASK } from '../tools/secrets.ts';
 import type { Tool } from '../tools/tool.ts';
+import { factsOf } from './facts.ts';
 import type { Gate } from './gate.ts';
 
 const LINE_CHARACTERS = 500;
@@ -18,7 +18,7 @@ export function propose(
   asking: Asking,
   args: Arguments,
   tool?: Tool,
-  facts?: JsonObject,
+  { facts, secretFacts }: Facts = {},
 ): Proposal {
   const { vault } = gate;
   const { id, agent, tenant, user } = asking;
@@ -29,18 +29,11 @@ export function propose(
       JSON.stringify(args.masked) === JSON.stringify(args.real)
         ? undefined
         : vault.seal(id, JSON.stringify(args.real)),
-    fingerprint: vault.fingerprint('call', [
-      agent,
-      tenant,
-      user?.trim().toLowerCase(),
-      asking.tool,
-      args.real,
-    ]),
+    fingerprint: vault.fingerprint('call', [agent, tenant, sameFor(gate, user), asking.tool, args.real]),
     facts,
+    secretFacts,
     summary: tool && summarise(gate, tool, args, facts),
-    subject:
-      subject &&
-      shorten((args.secrets.length ? subjectOf(tool, args.masked) : subject) ?? '', LINE_CHARACTERS),
+    subject: subject && shorten(args.secrets.length ? shownSubject(tool, args) : subject, LINE_CHARACTERS),
     subjectKey: subject === undefined ? undefined : vault.fingerprint('subject', [tenant, subject]),
   };
 }
@@ -68,31 +61,33 @@ export function summarise(
 export function argumentsOf({ vault }: Gate, call: Call): Arguments {
   if (!call.sealedArgs) return { real: call.args, masked: call.args, secrets: [] };
   const real: JsonObject = JSON.parse(vault.open(call.id, call.sealedArgs));
-  // Judged by what was masked at admission, since the tool may have changed or gone since.
-  const shown = new Set(leaves(call.args));
-  return { real, masked: call.args, secrets: leaves(real).filter((leaf) => !shown.has(leaf)) };
+  return { real, masked: call.args, secrets: concealed(real, call.args) };
 }
 
 /** All that must be kept out of what a tool says about this call. */
-export function secretsOf({ credentials }: Gate, { secrets }: Arguments): string[] {
-  return [...secrets, ...credentials];
+export function secretsOf(gate: Gate, call: Call): string[] {
+  const inFacts = call.secretFacts ? concealed(factsOf(gate, call), call.facts) : [];
+  return [...argumentsOf(gate, call).secrets, ...inFacts, ...gate.credentials];
 }
 
-export function factsFor(
-  gate: Gate,
-  tool: Tool,
-  { user, tenant }: Asking,
-  args: Arguments,
-): Promise<FactsAnswer> {
-  return loadFacts(tool, args, { user, tenant, secrets: secretsOf(gate, args) });
+/** Judged by what was masked at the time, since the tool may have changed or gone since. */
+function concealed(real: JsonObject = {}, masked: JsonObject = {}): string[] {
+  const shown = new Set(leaves(masked));
+  return leaves(real).filter((leaf) => !shown.has(leaf));
 }
 
-export function factsUnavailable(gate: Gate, { id, tool }: Asking, why: string): Refusal {
-  gate.log.warn({ callId: id, tool, why }, 'facts could not be loaded');
-  return new Refusal(
-    'facts_unavailable',
-    `Nothing was done, because the facts for ${tool} could not be loaded. Try again shortly.`,
-  );
+/** Capitals do not matter in an email or a person's name. In any other id they may. */
+function sameFor({ rulebook }: Gate, user: string | undefined): string | undefined {
+  return user?.includes('@') || rulebook.latest.roster.identify(user) ? user?.trim().toLowerCase() : user;
+}
+
+/** A subject that is worked out from a secret may make nothing of its mask. */
+function shownSubject(tool: Tool | undefined, { masked }: Arguments): string {
+  try {
+    return subjectOf(tool, masked) ?? MASK;
+  } catch {
+    return MASK;
+  }
 }
 
 function subjectOf(tool: Tool | undefined, args: JsonObject): string | undefined {

@@ -8,6 +8,7 @@ import { Tally } from '../policy/tally.ts';
 import { answerTo } from '../policy/trial.ts';
 import { eventsOf, type RecordedEvent } from '../store/events.ts';
 import { callsSince } from '../store/history.ts';
+import { factsOf } from './facts.ts';
 import type { Gate } from './gate.ts';
 import { questionOf } from './judge.ts';
 import { argumentsOf } from './proposal.ts';
@@ -79,7 +80,8 @@ function askedOf(gate: Gate, call: Call, [submitted]: RecordedEvent[]): Question
     field,
     sameJson(value, call.args[field]) ? real[field] : value,
   ]);
-  return { ...questionOf(call, Object.fromEntries(args) as JsonObject, detail.facts), now: call.createdAt };
+  const facts = factsOf(gate, { ...call, facts: detail.facts });
+  return { ...questionOf(call, Object.fromEntries(args) as JsonObject, facts), now: call.createdAt };
 }
 
 function recorded([, answer]: RecordedEvent[]): FirstAnswer {

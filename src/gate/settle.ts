@@ -4,7 +4,7 @@ import { cleanResult } from '../tools/clean.ts';
 import { commit } from './commit.ts';
 import type { Gate } from './gate.ts';
 import { asAdmin, type Principal, visibleCall } from './principal.ts';
-import { argumentsOf, secretsOf } from './proposal.ts';
+import { secretsOf } from './proposal.ts';
 
 /** An admin says what became of an `unknown` call, which also frees its subject. */
 export async function settle(
@@ -16,9 +16,6 @@ export async function settle(
   const admin = asAdmin(principal);
   const call = await visibleCall(gate, principal, callId);
   const { status, comment, result } = settlement;
-  const cleaned =
-    result === undefined
-      ? {}
-      : await cleanResult(undefined, result, secretsOf(gate, argumentsOf(gate, call)));
+  const cleaned = result === undefined ? {} : await cleanResult(undefined, result, secretsOf(gate, call));
   return commit(gate, callId, { type: 'settle', by: admin.name, status, comment, ...cleaned });
 }

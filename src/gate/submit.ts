@@ -10,7 +10,6 @@ import { transition } from '../core/transition.ts';
 import type { Agent } from '../policy/policy.ts';
 import { countOpen } from '../store/calls.ts';
 import { bindKey } from '../store/repeats.ts';
-import { supersededIds } from '../store/subjects.ts';
 import { bindRun } from '../store/tags.ts';
 import { runAttempt } from './attempt.ts';
 import { findingFor } from './clear.ts';
@@ -20,6 +19,7 @@ import type { Gate } from './gate.ts';
 import { judge, lockNames } from './judge.ts';
 import { asAgent, type Principal } from './principal.ts';
 import { boundTo, earlierTwin, type KeyUse } from './repeats.ts';
+import { supersede } from './supersede.ts';
 
 export interface Receipt {
   call: Call;
@@ -109,11 +109,7 @@ async function create(gate: Gate, tx: Transaction, draft: Draft): Promise<Call> 
       transition(call, { type: 'clear', finding }, tx.policy.roster, tx.now),
     );
   }
-  if (tool?.supersede && isUnstarted(admitted.call)) {
-    for (const id of await supersededIds(tx.db, admitted.call)) {
-      await tx.apply(await lockExisting(gate, tx.db, id), { type: 'supersede', by: origin.id });
-    }
-  }
+  await supersede(gate, tx, admitted.call);
   if (isUnstarted(admitted.call)) await checkRoom(tx, origin.agent);
   await tx.save(undefined, admitted);
   await assessment.count(admitted.call);

@@ -81,6 +81,6 @@ function namesGiven(expression: Expression, scope: Scope, roster: Roster): strin
   }
   // Only the policy's own text can let the requester approve.
   return given
-    .map((name) => roster.identify(name)?.name ?? name)
+    .flatMap((name) => roster.spellings(name))
     .filter((name) => NAME.test(name) && name !== REQUESTER);
 }

@@ -10,7 +10,8 @@ export class Tally {
     for (const { total, group, amount } of terms) {
       const { state } = call;
       const open = !hasEnded(call) || state.status === 'unknown';
-      const until = open ? Infinity : call.state.at + (state.status === 'succeeded' ? total.windowMs : 0);
+      const ran = state.status === 'succeeded' || (state.status === 'failed' && total.countsFailed);
+      const until = open ? Infinity : call.state.at + (ran ? total.windowMs : 0);
       const key = JSON.stringify([call.tenant, total.name, group]);
       this.#buckets.set(key, [...this.#live(key, call.createdAt), { amount, until }]);
     }

@@ -8,11 +8,13 @@ import { each } from './yaml-file.ts';
 
 export interface Total {
   name: string;
-  /** Changes whenever what is summed, or for how long, changes. Renaming the total keeps it. */
+  /** All that is written of it but its name. Globs stay globs, so that processes with different tools agree on it. */
   definition: string;
   tools: ReadonlySet<string>;
   sum: Expression;
   by: Expression[];
+  /** A failed call has spent no money, but it was still a call. */
+  countsFailed: boolean;
   /** How rules see it. */
   type: 'int' | 'double';
   window: string;
@@ -33,16 +35,18 @@ export function compileTotals(entries: PolicyFile['totals'], vocabulary: Vocabul
     const covered = vocabulary.tools(entry.tool, [...path, 'tool']);
     const tools = covered.map((tool) => tool.name).sort();
     const sum = vocabulary.expression(entry.sum, [...path, 'sum'], covered, 'number');
+    vocabulary.refuseSecrets(sum, [...path, 'sum'], covered);
     const by = each(entry.by, [...path, 'by']).map(([item, at]) =>
       vocabulary.expression(item, at, covered, 'value'),
     );
     const windowMs = milliseconds(entry.window);
     return {
       name,
-      definition: canonical([tools, sum.text, by.map(({ text }) => text), windowMs]),
+      definition: canonical([[entry.tool].flat().sort(), sum.text, by.map(({ text }) => text), windowMs]),
       tools: new Set(tools),
       sum,
       by,
+      countsFailed: sum.reads.length === 0,
       type: sum.type === 'int' ? 'int' : 'double',
       window: entry.window,
       windowMs,

@@ -1,3 +1,4 @@
+import { holdsSecret } from '../tools/secrets.ts';
 import type { Tool, Toolbox } from '../tools/tool.ts';
 import { asksPresence, Checker, type KnownValues, type Shapes } from './cel/check.ts';
 import { Expression } from './cel/expression.ts';
@@ -77,6 +78,19 @@ export class Vocabulary {
       this.#file.mistake(path, `${subject}${(error as Error).message.split('\n')[0]}`);
       return Object.assign(new Expression('null'), { type: 'dyn' });
     }
+  }
+
+  /** For an expression whose value is stored and recorded in the clear. */
+  refuseSecrets({ reads }: Expression, path: Path, tools: Tool[]): void {
+    const secret = reads.find((read) => {
+      const [root, ...fields] = read.split('.');
+      return tools.some(({ inputSchema, facts }) => {
+        const schema = root === 'args' ? inputSchema : root === 'facts' && facts?.jsonSchema;
+        return schema && holdsSecret(schema, ...fields);
+      });
+    });
+    if (secret)
+      this.#file.mistake(path, `${secret} holds a secret, and this value is recorded in the clear.`);
   }
 
   #checker(tools: Tool[]): Checker {

@@ -7,6 +7,7 @@ import { activate } from '../gate/activate.ts';
 import { isAnyWorkerPolling, noteWorker, WORKER_PULSE_MS } from '../gate/backlog.ts';
 import type { Gate } from '../gate/gate.ts';
 import { nudgeWaiters } from '../gate/sweep.ts';
+import { announceTools } from '../gate/tool-changes.ts';
 import { startSealer } from './audit-sealer.ts';
 import { loadPolicy, openDeploymentStore, openGate, openTools, prepareDataDir } from './deployment.ts';
 import { addDoors } from './doors.ts';
@@ -79,6 +80,7 @@ async function start(settings: Settings, log: Logger, role: Role, onStop: OnStop
   onStop(waker.close);
   const metrics = createMetrics(opened);
   const gate: Gate = { ...opened, wake: waker.wake, witness: metrics.witness };
+  await announceTools(gate);
   await activate(gate, policy);
   onStop(reloadOnChange(gate, settings.policyFile, policy));
   onStop(startSweeper(gate, waker));

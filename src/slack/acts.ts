@@ -72,7 +72,7 @@ function confirmation({ action, ticket }: Interaction, call: Call, person: strin
   if (action === 'reject') return 'Your rejection is recorded. The call will not run.';
   const edited = call.revision !== ticket.revision;
   if (edited && !hasApproved(call, person)) {
-    return 'Your edit is recorded, but not as an approval: the edited call needs someone else first.';
+    return 'Your edit is recorded, but not as an approval: the edited call needs other people, or its facts have changed.';
   }
   const recorded = edited ? 'Your edit and approval are recorded.' : 'Your approval is recorded.';
   return isPending(call) ? `${recorded} The call still needs others.` : recorded;

@@ -5,6 +5,7 @@ type Name =
   | 'schema_version'
   | 'active_policy'
   | 'active_totals'
+  | 'newest_tools'
   | 'deployment_id'
   | 'root_key'
   | 'worker_seen_at'

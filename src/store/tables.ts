@@ -47,7 +47,14 @@ export interface Tables extends SignInTables {
     duplicate: 0 | 1;
   };
   call_tags: { tag: string; rank: number; call_id: string };
-  terms: { id: Generated<number>; bucket: string; call_id: string; amount: number; counts_at: number };
+  terms: {
+    id: Generated<number>;
+    bucket: string;
+    call_id: string;
+    amount: number;
+    counts_at: number;
+    counts_failed: number;
+  };
   deliveries: {
     id: string;
     call_id: string;

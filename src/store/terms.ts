@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import type { Call, CallIn, Ended, Instant } from '../core/call.ts';
 import { hasEnded } from '../core/call.ts';
 import { prepared } from './prepared.ts';
@@ -10,10 +11,11 @@ const NEVER = -ALWAYS;
 export interface Entry {
   bucket: string;
   amount: number;
+  countsFailed: boolean;
 }
 
 /** An entry that is stored. Ids rise in the order in which entries joined their bucket. */
-export interface StoredEntry extends Entry {
+export interface StoredEntry extends Omit<Entry, 'countsFailed'> {
   id: number;
 }
 
@@ -43,8 +45,14 @@ const upsert = prepared((db, rows: Omit<Tables['terms'], 'id'>[]) =>
     ),
 );
 
-const close = prepared((db, { id, at }: { id: string; at: Instant }) =>
-  db.updateTable('terms').set({ counts_at: at }).where('call_id', '=', id),
+const close = prepared(
+  (db, { id, at, atIfCountsFailed }: { id: string; at: Instant; atIfCountsFailed: Instant }) =>
+    db
+      .updateTable('terms')
+      .set({
+        counts_at: sql`case counts_failed when 1 then cast(${atIfCountsFailed} as bigint) else ${at} end`,
+      })
+      .where('call_id', '=', id),
 );
 
 export const entriesOf: (db: Db, callId: string) => Promise<StoredEntry[]> = prepared((db, callId: string) =>
@@ -60,11 +68,12 @@ export async function sumOfOthers(
 }
 
 export async function addEntries(db: Db, entries: readonly (Entry & { call: Call })[]): Promise<void> {
-  const rows = entries.map(({ bucket, amount, call }) => ({
+  const rows = entries.map(({ bucket, amount, countsFailed, call }) => ({
     bucket,
     amount,
     call_id: call.id,
-    counts_at: countsAt(call),
+    counts_at: countsAt(call, countsFailed),
+    counts_failed: Number(countsFailed),
   }));
   if (rows.length) await upsert(db, rows);
 }
@@ -75,7 +84,7 @@ export async function removeEntries(db: Db, entries: readonly StoredEntry[]): Pr
 }
 
 export async function closeTerms(db: Db, call: CallIn<Ended>): Promise<void> {
-  await close(db, { id: call.id, at: countsAt(call) });
+  await close(db, { id: call.id, at: countsAt(call, false), atIfCountsFailed: countsAt(call, true) });
 }
 
 /** Calls that a total over these tools has to count, in order of admission, a page at a time. */
@@ -88,7 +97,7 @@ export async function* callsToCount(db: Db, tools: string[], since: Instant): As
       eb.or([
         eb('ended_at', 'is', null),
         eb('status', '=', 'unknown'),
-        eb.and([eb('status', '=', 'succeeded'), eb('ended_at', '>', since)]),
+        eb.and([eb('status', 'in', ['succeeded', 'failed']), eb('ended_at', '>', since)]),
       ]),
     )
     .execute();
@@ -104,7 +113,8 @@ export async function* callsToCount(db: Db, tools: string[], since: Instant): As
 }
 
 /** Open and unknown calls always count, and one that ran counts from when it ended. */
-function countsAt(call: Call): Instant {
+function countsAt(call: Call, countsFailed: boolean): Instant {
   if (!hasEnded(call) || call.state.status === 'unknown') return ALWAYS;
-  return call.state.status === 'succeeded' ? call.state.at : NEVER;
+  const { status, at } = call.state;
+  return status === 'succeeded' || (status === 'failed' && countsFailed) ? at : NEVER;
 }

@@ -1,6 +1,6 @@
 import { checkBounds } from '../contract/bounds.ts';
 import { SECOND } from '../contract/duration.ts';
-import { type JsonObject, pathText } from '../contract/json.ts';
+import { type JsonObject, pathText, sameJson } from '../contract/json.ts';
 import { LIMITS } from '../contract/limits.ts';
 import { type Arguments, quotesSecret } from './arguments.ts';
 import { cleanError } from './clean.ts';
@@ -13,9 +13,17 @@ import type { Tool } from './tool.ts';
 /** An agent's request is waiting for the answer, however long the action itself may take. */
 const LONGEST_LOAD_MS = 30 * SECOND;
 
+export interface LoadedFacts {
+  /** For rules. */
+  real?: JsonObject;
+  /** For people, with secrets masked. */
+  facts?: JsonObject;
+  /** Those of the real ones that hold something marked secret. */
+  secret?: JsonObject;
+}
+
 export type FactsAnswer =
-  /** Rules read the `real` ones. People and the store get `facts`, in which secrets are masked. */
-  | { kind: 'loaded'; facts?: JsonObject; real?: JsonObject }
+  | ({ kind: 'loaded' } & LoadedFacts)
   /** The operator's systems say that the call makes no sense. */
   | { kind: 'refused'; why: string }
   | { kind: 'unavailable'; why: string };
@@ -52,7 +60,8 @@ export async function loadFacts(
       };
     }
     const credentials = scope.secrets.filter(({ length }) => length >= DISTINCTIVE_LENGTH);
-    return { kind: 'loaded', real, facts: scrub(masked, credentials) };
+    const secret = Object.entries(real).filter(([name, value]) => !sameJson(value, masked[name]));
+    return { kind: 'loaded', real, facts: scrub(masked, credentials), secret: Object.fromEntries(secret) };
   }
   const certain = invoked.error instanceof ToolError && !invoked.error.retry;
   return { kind: certain ? 'refused' : 'unavailable', why: await cleanError(invoked.error, scope.secrets) };

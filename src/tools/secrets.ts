@@ -29,8 +29,8 @@ export function maskSecrets<T extends Json>(value: T, schema: JsonObject): Maske
   return { masked: mask(value, alternatives(schema, schema)) as T, secrets };
 }
 
-/** Whether a field at the top of the schema is secret, or holds anything that is. */
-export function holdsSecret(schema: JsonObject, field: string): boolean {
+/** Whether the field at this path is secret, or holds anything that is. */
+export function holdsSecret(schema: JsonObject, ...path: string[]): boolean {
   const seen = new Set<JsonObject>();
   const search = (node: unknown): boolean =>
     alternatives(node, schema, seen).some(
@@ -40,7 +40,12 @@ export function holdsSecret(schema: JsonObject, field: string): boolean {
           .flat()
           .some(search),
     );
-  return descend(alternatives(schema, schema), field, schema).some(search);
+  let schemas = alternatives(schema, schema);
+  for (const field of path) {
+    if (schemas.some(({ secret }) => secret === true)) return true;
+    schemas = descend(schemas, field, schema);
+  }
+  return schemas.some(search);
 }
 
 /** Every string and number inside a value. */

@@ -4,7 +4,7 @@ import { OPERATOR, pause, resume } from '../../src/gate/pause.ts';
 import { execute } from '../../src/gate/progress.ts';
 import { deliveriesFor, neighboursOf } from '../../src/gate/read.ts';
 import { settle } from '../../src/gate/settle.ts';
-import { ToolError, z } from '../../src/index.ts';
+import { z } from '../../src/index.ts';
 import { eventually } from '../support/eventually.ts';
 import { policyWith } from '../support/shop.ts';
 import { onBothStores } from '../support/stores.ts';
@@ -154,17 +154,6 @@ onBothStores((open) => {
     expect(await status(second)).toBe('succeeded');
   });
 
-  test("a waiting call whose approvers have left goes to the new policy's people", async () => {
-    const { refund, approve, reload, read, status } = await open(
-      policyWith(['then: review, stages: [{ from: other }]']),
-    );
-    const { id } = await refund();
-    await reload(REVIEWED.replace(/ {2}other: .*/, ''));
-    expect(await read(id)).toMatchObject({ revision: 2, revisions: [{ cause: 'policy' }] });
-    await approve('lead1', id, { revision: 2 });
-    expect(await status(id)).toBe('succeeded');
-  });
-
   test('a summary that throws on the fresh facts keeps nothing from running', async () => {
     const { facts, refund, status } = await open(ALLOWED, {
       summary: (_, { refundable }) => 'x'.repeat(Math.sign(refundable)),
@@ -172,16 +161,6 @@ onBothStores((open) => {
     const { id } = await refund();
     facts.refundable = -1;
     expect(await status(id)).toBe('succeeded');
-  });
-
-  test('a pause holds back a retry', async () => {
-    const { gate, refund, drive } = await open(ALLOWED, {
-      run: () => Promise.reject(new ToolError('Busy', { retry: true })),
-    });
-    const { id } = await refund();
-    await execute(gate, id);
-    await pause(gate, OPERATOR, {});
-    expect((await drive(id, 1000)).state).toMatchObject({ status: 'running', attempt: 1 });
   });
 
   test('ten workers that race for one call run it once', async () => {

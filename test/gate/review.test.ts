@@ -29,6 +29,14 @@ agents:
 rules: [{ tool: issue_refund, then: review, stages: [{ from: support }] }]`;
 
 onBothStores((open) => {
+  test('a group that the facts except is excepted, however they capitalise it', async () => {
+    const { facts, refund, approve } = await open(
+      policyWith(['then: review, stages: [{ from: [support, finance], except: { expr: facts.team } }]']),
+    );
+    facts.team = 'Support';
+    await expect(approve('lead1', (await refund()).id)).rejects.toMatchObject({ code: 'not_eligible' });
+  });
+
   test('stages are asked in order, and a person in both counts once', async () => {
     const { gate, person, refund, approve, status } = await open(
       staged('{ from: support }, { from: finance, need: 2 }'),

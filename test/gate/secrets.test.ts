@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { submit } from '../../src/gate/submit.ts';
 import { defineTool, z } from '../../src/index.ts';
+import { compilePolicy } from '../../src/policy/compile.ts';
 import { openTestGate } from '../support/gate.ts';
 
 const migrate = defineTool({
@@ -14,6 +15,7 @@ const migrate = defineTool({
       .refine((url) => new URL(url).protocol === 'https:')
       .optional(),
   }),
+  subject: ({ password }) => (/^[\w ]+$/.test(password) ? 'local' : new URL(password).host),
   facts: {
     schema: z.object({ env: z.string(), card: z.string().meta({ secret: true }) }),
     load: () => ({ env: 'production', card: '4242' }),
@@ -62,6 +64,27 @@ test('a forbidden call keeps no secret that was sent under a misspelt name', asy
   expect(
     JSON.stringify(await ask('false', { args: { passwd: 'correct horse' } }, { tools: '[]' })),
   ).not.toContain('horse');
+});
+
+test.each([
+  { args: { password: 'correct horse', url: 'https://example.com/correct horse' } },
+  { args: { password: 'correct horse', extra: 1 }, reason: 'Log in with correct horse' },
+])('a forbidden call keeps no copy of its secret in %j', async (request) => {
+  expect(JSON.stringify(await ask('false', request, { tools: '[]' }))).not.toContain('horse');
+});
+
+test('a subject can be worked out from a secret', async () => {
+  expect(await ask('false', { args: { password: 'postgres://me:correct-horse@db/shop' } })).toMatchObject({
+    state: { status: 'approved' },
+    subject: '[secret]',
+  });
+});
+
+test('a total cannot sum a secret, since sums are recorded', () => {
+  const text = 'totals: { day: { tool: migrate, sum: size(facts.card), window: 1d } }';
+  const tools = new Map([['migrate', migrate]]);
+  expect(() => compilePolicy({ text }, tools)).toThrow('facts.card holds a secret');
+  expect(compilePolicy({ text: text.replace('card', 'env') }, tools).totals).toHaveLength(1);
 });
 
 test('a schema that throws on what a model sent is a fault of the arguments', async () => {

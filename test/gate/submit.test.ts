@@ -13,6 +13,16 @@ const REVIEWED = policyWith([REVIEW]);
 const ALLOWED = policyWith(['then: allow']);
 
 onBothStores((open) => {
+  test.each([
+    ['003aBcD', '003AbCd', false],
+    ['Buyer@Example.com', 'buyer@example.com', true],
+    ['LEAD1', 'lead1', true],
+  ])('whether the users %s and %s share a repeated call is %s', async (first, second, duplicate) => {
+    const { refund } = await open(policyWith(['then: allow']));
+    await refund({}, { user: first });
+    expect(await refund({}, { user: second })).toMatchObject({ duplicate });
+  });
+
   test('whatever no rule allows is denied', async () => {
     const { refund, ran } = await open(policyWith(['when: args.amount < 5, then: allow']));
     expect((await refund()).state).toMatchObject({ status: 'denied', reason: 'no_rule' });

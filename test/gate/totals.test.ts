@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { replay } from '../../src/gate/replay.ts';
+import { ToolError } from '../../src/index.ts';
 import { compilePolicy } from '../../src/policy/compile.ts';
 import { policyWith } from '../support/shop.ts';
 import { onBothStores } from '../support/stores.ts';
@@ -69,6 +70,23 @@ onBothStores((open) => {
     await reload(limited(2, 'sum: 1, window: 50ms'));
     await sleep(60);
     expect((await refund({ amount: 4 })).state.status).toBe('approved');
+  });
+
+  test.each([
+    ['sum: 1', 'pending'],
+    ['sum: args.amount', 'approved'],
+  ])('under %s, the call after two failed ones is %s', async (sum, expected) => {
+    const { refund, status, reload, approve } = await open(limited(2, `${sum}, window: 1h`), {
+      run: () => Promise.reject(new ToolError('Declined')),
+    });
+    for (const orderId of ['A', 'B'])
+      expect(await status((await refund({ orderId, amount: 1 })).id)).toBe('failed');
+    const third = await refund({ orderId: 'C', amount: 1 });
+    expect(third.state.status).toBe(expected);
+
+    if (expected === 'pending') await approve('lead1', third.id, { verdict: 'reject' });
+    await reload(limited(2, `${sum}, window: 2h`));
+    expect((await refund({ orderId: 'D', amount: 1 })).state.status).toBe(expected);
   });
 
   test('a total that is added later starts from what has already run', async () => {

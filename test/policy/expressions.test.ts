@@ -225,3 +225,13 @@ describe('what goes wrong is a no', () => {
     expect(value('args.text.matches("^(a+)+$")', { text: `${'a'.repeat(5000)}!` })).toBe(false);
   });
 });
+
+test.each([
+  ['args.text.contains("-----BEGIN OPENSSH PRIVATE KEY-----")', 250_000],
+  [
+    '["password", "secret", "token", "apikey", "private key"].exists(w, args.text.lowerAscii().contains(w))',
+    64_000,
+  ],
+])('%s can search an ordinary text of %i characters', (when, length) => {
+  expect(value(when, { text: 'some text '.repeat(length / 10) })).toBe(false);
+});

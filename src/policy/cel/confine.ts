@@ -8,6 +8,8 @@ type Handle = (...operands: unknown[]) => unknown;
 /** In units of the budget. */
 const COST = { error: 300, clock: 100, newZone: 5000, time: 20 };
 const LONGEST_DURATION = 40;
+const SEARCHES = new Set(['contains', 'indexOf', 'lastIndexOf']);
+const COMPARISONS_PER_UNIT = 128;
 
 /**
  * Rewires a checked tree so that no value can make it slow, and no machine can make it differ. As it
@@ -78,6 +80,11 @@ function confinedCall(name: string, operands: Node[], handle: Handle): Handle {
       spend((first.length * pattern.programSize()) / 16);
       return pattern.test(first);
     }
+    if (SEARCHES.has(name) && typeof first === 'string' && typeof second === 'string') {
+      // In the worst case all of the one is compared at every place in the other.
+      spend(1 + (first.length * (second.length + 1)) / COMPARISONS_PER_UNIT);
+      return handle(values, ...rest);
+    }
     if (readClock && first instanceof Date) {
       const zone = second === undefined ? 'UTC' : String(second);
       spend(isKnownZone(zone) ? COST.clock : COST.newZone);
@@ -86,7 +93,7 @@ function confinedCall(name: string, operands: Node[], handle: Handle): Handle {
     if (name === 'size' && typeof first === 'object') return handle(values, ...rest);
 
     const units = spendOn(first);
-    // A search or a join can cost the product of its operands.
+    // A split or a join can cost the product of its operands.
     if (second !== undefined) spend(units * (spendOn(second) - 1));
     if (typeof first === 'string' && (name === 'timestamp' || name === 'duration')) {
       spend(COST.time);

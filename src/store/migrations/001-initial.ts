@@ -75,6 +75,7 @@ export function initial(dialect: Store['dialect']): string[] {
       call_id ${id} not null references calls (id),
       amount double precision not null constraint terms_not_negative check (amount >= 0),
       counts_at bigint not null,
+      counts_failed smallint not null,
       unique (call_id, bucket)
     )`,
     'create index terms_by_bucket on terms (bucket, counts_at)',

@@ -67,6 +67,8 @@ function entryOf(event: CallEvent): Entry | undefined {
       return [`Reminded ${namesText(event.asked)}`];
     case 'stage.escalated':
       return [`Escalated to ${namesText(event.asked) || 'nobody new'}`, 'wait'];
+    case 'stage.joined':
+      return [`Asked ${namesText(event.asked)}, in place of people who have left`];
     case 'stage.unreached':
       return ['Nobody could be notified', 'bad'];
     case 'stage.reached':

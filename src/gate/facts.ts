@@ -1,0 +1,58 @@
+import { Refusal } from '../contract/errors.ts';
+import type { JsonObject } from '../contract/json.ts';
+import type { Call, Facts, Origin } from '../core/call.ts';
+import { type Denial, deny } from '../core/ruling.ts';
+import { visibleLine } from '../core/visible.ts';
+import type { Arguments } from '../tools/arguments.ts';
+import { type FactsAnswer, type LoadedFacts, loadFacts } from '../tools/facts.ts';
+import type { Tool } from '../tools/tool.ts';
+import type { Gate } from './gate.ts';
+
+export function factsFor(
+  gate: Gate,
+  tool: Tool,
+  { user, tenant }: Origin,
+  args: Arguments,
+): Promise<FactsAnswer> {
+  return loadFacts(tool, args, { user, tenant, secrets: [...args.secrets, ...gate.credentials] });
+}
+
+export function factsUnavailable(gate: Gate, { id, tool }: Origin, why: string): Refusal {
+  gate.log.warn({ callId: id, tool, why }, 'facts could not be loaded');
+  return new Refusal(
+    'facts_unavailable',
+    `Nothing was done, because the facts for ${tool} could not be loaded. Try again shortly.`,
+  );
+}
+
+export function loaded(answer: FactsAnswer): LoadedFacts {
+  return answer.kind === 'loaded' ? answer : {};
+}
+
+export function refusedByFacts(answer: FactsAnswer): Denial | undefined {
+  return answer.kind === 'refused'
+    ? deny('facts_refused', `Its facts rule it out: ${JSON.stringify(visibleLine(answer.why))}.`)
+    : undefined;
+}
+
+/** Facts as a call keeps them. */
+export function keptFacts({ vault }: Gate, callId: string, answer: FactsAnswer): Facts {
+  const { facts, secret = {} } = loaded(answer);
+  const fingerprints = Object.entries(secret).map(([name, value]) => [
+    name,
+    vault.fingerprint('fact', [callId, name, value]),
+  ]);
+  const seal = (): Facts['secretFacts'] => ({
+    sealed: vault.seal(`facts of ${callId}`, JSON.stringify(secret)),
+    fingerprints: Object.fromEntries(fingerprints),
+  });
+  return { facts, secretFacts: fingerprints.length ? seal() : undefined };
+}
+
+/** A stored call's facts, with their secrets. */
+export function factsOf(
+  { vault }: Gate,
+  { id, facts, secretFacts }: Pick<Call, 'id' | keyof Facts>,
+): JsonObject | undefined {
+  return secretFacts ? { ...facts, ...JSON.parse(vault.open(`facts of ${id}`, secretFacts.sealed)) } : facts;
+}

@@ -1,0 +1,60 @@
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { submit } from '../../src/gate/submit.ts';
+import { defineTool, z } from '../../src/index.ts';
+import { openTestGate, type TestGate } from '../support/gate.ts';
+
+const POLICY = `
+agents: { bot: { tools: ['pay_*'] } }
+totals: { day: { tool: 'pay_*', sum: args.amount, window: 24h } }
+rules: [{ tool: 'pay_*', when: totals.day <= 200, then: allow }]`;
+
+const tool = (name: string, version?: string) =>
+  defineTool({
+    name,
+    version,
+    description: 'Pays.',
+    effect: 'write',
+    input: z.object({ amount: z.int() }),
+    run() {},
+  });
+
+/** Two processes on one store and one policy, of which the later has other tools. */
+async function deploying() {
+  const old = await openTestGate({ tools: [tool('pay_same'), tool('pay_changed', '1')], policy: POLICY });
+  const next = await openTestGate({
+    tools: [tool('pay_same'), tool('pay_changed', '2'), tool('pay_added')],
+    policy: POLICY,
+    databaseUrl: join(old.dir, 'holdpoint.db'),
+  });
+  onTestFinished(() => next.close().then(old.close));
+  return { old, next };
+}
+
+const ask = async ({ gate, agent }: TestGate, tool: string, amount = 1) =>
+  (await submit(gate, agent('bot'), { tool, args: { amount } })).call;
+
+test('old and new processes share a total whose glob has come to cover another tool', async () => {
+  const { old, next } = await deploying();
+  const calls = [await ask(old, 'pay_same', 150), await ask(next, 'pay_added', 151)];
+  expect(calls.map(({ state }) => state.status)).toEqual(['approved', 'denied']);
+});
+
+test.each(['pay_added', 'pay_changed'])('an old worker leaves a call of %s to a new one', async (name) => {
+  const { old, next } = await deploying();
+  const { id } = await ask(next, name);
+  await expect(old.drive(id)).rejects.toMatchObject({ code: 'not_ready' });
+  expect((await next.drive(id)).state.status).toBe('succeeded');
+});
+
+test('a new worker denies a call that was admitted for the old tool', async () => {
+  const { old, next } = await deploying();
+  const { id } = await ask(old, 'pay_changed');
+  expect((await next.drive(id)).state).toMatchObject({ status: 'denied', reason: 'tool_changed' });
+});
+
+test('an old server has the agent try a new tool again, and denies one that nobody has', async () => {
+  const { old } = await deploying();
+  await expect(ask(old, 'pay_added')).rejects.toMatchObject({ code: 'not_ready' });
+  expect((await ask(old, 'pay_invented')).state.status).toBe('denied');
+});

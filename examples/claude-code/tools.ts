@@ -4,7 +4,7 @@ import { defineTool, type Tool, z } from 'holdpoint';
 function hostTool(name: string, verb: string, field: string): Tool {
   return defineTool({
     name,
-    description: `Claude Code's ${name} tool.`,
+    description: `Claude Code's own ${name} tool, which its hook asks about before each use. Not for other agents.`,
     effect: 'write',
     runBy: 'caller',
     input: z.looseObject({ [field]: z.string() }),

@@ -38,6 +38,12 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) =>
   process.exit(error.code === 'EPIPE' ? undefined : 1),
 );
 
+// Whatever tools.ts has left open must not keep a finished command alive. `mcp` has only begun by now.
+program.hook('postAction', (_program, finished) => {
+  if (finished.name() !== 'mcp')
+    process.stdout.write('', () => process.stderr.write('', () => process.exit()));
+});
+
 try {
   await program.parseAsync();
 } catch (error) {

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { durationSchema, milliseconds } from '../contract/duration.ts';
 import type { Json } from '../contract/json.ts';
 
 export interface DirOption {
@@ -27,4 +28,15 @@ export function jsonValue(text: string): Json {
   } catch {
     throw new InvalidArgumentError('Expected JSON, in single quotes.');
   }
+}
+
+/** A date, or a duration back from now. */
+export function instant(text: string): number {
+  if (durationSchema.safeParse(text).success) return Date.now() - milliseconds(text);
+  const [, day] = /^(\d{4}-\d\d-\d\d)(T[\d:.]+(Z|[+-]\d\d:\d\d))?$/.exec(text) ?? [];
+  if (day && new Date(day).toJSON()?.startsWith(day) && !Number.isNaN(Date.parse(text)))
+    return Date.parse(text);
+  throw new InvalidArgumentError(
+    'Expected a date such as 2026-03-01 or 2026-03-01T09:00:00Z, or a duration such as 7d.',
+  );
 }

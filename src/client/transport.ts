@@ -5,6 +5,8 @@ import { VERSION } from '../contract/version.ts';
 import { HoldpointError } from './errors.ts';
 
 const GATEWAY_STATUSES = [502, 503, 504];
+/** Every reply of Holdpoint's has one of these. */
+const REPLY_FIELDS = ['ended', 'calls', 'events', 'tools', 'pauses'];
 
 export interface Connection {
   /** Default: `HOLDPOINT_URL`, or `http://127.0.0.1:4600`. It may have a path. */
@@ -98,7 +100,7 @@ export class Transport {
 
   #read({ status, text }: { status: number; text: string }): unknown {
     const body = parse(text);
-    if (status < 300 && isObject(body)) return body;
+    if (status < 300 && isObject(body) && REPLY_FIELDS.some((field) => field in body)) return body;
     if (isObject(body) && typeof body.code === 'string' && typeof body.detail === 'string') {
       throw new HoldpointError(body.code as Problem['code'], body.detail, { status });
     }

@@ -5,6 +5,7 @@ import { LEASE_MS, type Outcome, type Sighting } from '../core/attempt.ts';
 import type { Call, CallIn, Running } from '../core/call.ts';
 import type { Command } from '../core/transition.ts';
 import { cleanError, cleanResult } from '../tools/clean.ts';
+import { framesOf } from '../tools/frames.ts';
 import { type Invoked, invoke, type Scope } from '../tools/invoke.ts';
 import { Started, ToolError, UncertainError } from '../tools/signals.ts';
 import type { CallContext, Observation, RunContext, Tool } from '../tools/tool.ts';
@@ -47,6 +48,11 @@ export async function runAttempt(gate: Gate, call: CallIn<Running>): Promise<Cal
     const invoked = await invoke(scope, (context) =>
       tool.run?.(structuredClone(args.real), runContext(gate, call, context)),
     );
+    if (invoked.kind === 'threw' && !(invoked.error instanceof ToolError))
+      gate.log.warn(
+        { callId: call.id, tool: call.tool, attempt, at: framesOf(invoked.error) },
+        'a tool threw',
+      );
     const recorded = await record(await outcomeOf(tool, invoked, scope.secrets, seal));
     if (invoked.kind === 'timed_out') {
       invoked.late.then(async (late) => record(await outcomeOf(tool, late, scope.secrets, seal))).catch(warn);
@@ -81,7 +87,10 @@ export async function observe(gate: Gate, call: CallIn<Running>): Promise<Call> 
     if (seen?.state === 'failed')
       sighting = { kind: 'failed', error: await cleanError(seen.error, scope.secrets) };
   } else {
-    gate.log.warn({ callId: call.id, why: await cleanError(invoked.error, scope.secrets) }, 'observe failed');
+    gate.log.warn(
+      { callId: call.id, why: await cleanError(invoked.error, scope.secrets), at: framesOf(invoked.error) },
+      'observe failed',
+    );
   }
   return commit(gate, call.id, { type: 'recordSighting', sighting });
 }

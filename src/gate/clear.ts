@@ -40,7 +40,6 @@ async function checkUnder(gate: Gate, policy: Policy, seen: Call): Promise<Chang
   const loadedAt = tool.facts && seen.subjectKey ? (await gate.store.moment(gate.store.db)).now : undefined;
   const answer = await factsFor(gate, tool, seen, args);
   if (answer.kind === 'unavailable') {
-    gate.log.warn({ callId: seen.id, why: answer.why }, 'facts could not be loaded');
     return apply({
       type: 'hold',
       by: { kind: 'facts', because: 'its facts cannot be loaded at the moment' },

@@ -97,6 +97,7 @@ async function noteReach(gate: Gate, tx: Transaction, call: Call, deliveries: De
   if (call.state.status !== 'pending' || reached === !call.state.unreached) return;
   // A message that has not been tried yet is no reason to call off the alarm.
   if (reached && !asks.some(({ status }) => status === 'sent')) return;
-  if (!reached) gate.log.error({ callId: call.id }, 'no approver could be notified');
+  const why = [...new Set(asks.map(({ error }) => error))];
+  if (!reached) gate.log.error({ callId: call.id, why }, 'no approver could be notified');
   await tx.apply(call, { type: 'noteReach', reached });
 }

@@ -1,10 +1,12 @@
 import type { DeliveryView } from '../contract/call.ts';
 import type { Refusal } from '../contract/errors.ts';
+import type { Json } from '../contract/json.ts';
 import { type Call, hasEnded, isUnstarted } from '../core/call.ts';
 import { advance } from '../core/clock.ts';
 import { type Ballot, objection, stranding } from '../core/decide.ts';
 import { awaited } from '../core/review.ts';
 import type { Roster } from '../core/roster.ts';
+import { choicesFor } from '../tools/schema.ts';
 import { mayCancel } from './cancel.ts';
 import type { Gate } from './gate.ts';
 import { isAdmin, type PersonPrincipal, visibleCall } from './principal.ts';
@@ -17,6 +19,8 @@ export interface Dossier {
   awaited: string[];
   /** Why this person's approval or rejection would be refused, if it would. */
   objections: { approve?: Refusal; reject?: Refusal };
+  /** The values that an argument can have, if they can be listed. */
+  choicesFor(field: string): Json[] | undefined;
   mayCancel: boolean;
   maySettle: boolean;
   neighbours: Awaited<ReturnType<typeof neighboursOf>>;
@@ -37,6 +41,7 @@ export async function dossierOf(gate: Gate, principal: PersonPrincipal, callId: 
       approve: objectionTo({ ...cast, verdict: 'approve' }),
       reject: objectionTo({ ...cast, verdict: 'reject' }),
     },
+    choicesFor: (field) => choicesFor(gate.tools.get(call.tool)?.inputSchema ?? {}, field),
     mayCancel: isUnstarted(call) && mayCancel(gate, principal, call),
     maySettle: call.state.status === 'unknown' && isAdmin(principal),
     neighbours: await neighboursOf(gate, principal, callId),

@@ -73,7 +73,7 @@ export async function draftOf(
     tool,
     proposal: propose(gate, origin, args, tool, keptFacts(gate, id, answer)),
     docket: docketFor(gate, policy, question, Date.now(), forbidden ?? refusedByFacts(answer)),
-    unavailable: answer.kind === 'unavailable' ? factsUnavailable(gate, origin, answer.why) : undefined,
+    unavailable: answer.kind === 'unavailable' ? factsUnavailable(origin) : undefined,
     expiresAfterMs: request.expiresAfter === undefined ? undefined : milliseconds(request.expiresAfter),
   };
 }

@@ -59,7 +59,7 @@ export async function draftEdit(
 
 async function available(gate: Gate, tool: Tool, call: Call, args: Arguments): Promise<FactsAnswer> {
   const answer = await factsFor(gate, tool, call, args);
-  if (answer.kind === 'unavailable') throw factsUnavailable(gate, call, answer.why);
+  if (answer.kind === 'unavailable') throw factsUnavailable(call);
   return answer;
 }
 

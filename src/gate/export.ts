@@ -2,7 +2,7 @@ import { type Entry, isErased } from '../audit/chain.ts';
 import type { Checkpoint } from '../audit/checkpoint.ts';
 import { Refusal } from '../contract/errors.ts';
 import type { PolicySource } from '../policy/policy.ts';
-import { type ChainedRow, chainedEvents, findPolicySource, type RowFilter } from '../store/chain.ts';
+import { type ChainedRow, chainedEvents, findPolicySources, type RowFilter } from '../store/chain.ts';
 import { statementOf, type Trail, takeCheckpoint } from './seal.ts';
 
 const STRETCH = 200;
@@ -45,7 +45,9 @@ export async function* excerpts(trail: Trail, filter: TrailFilter): AsyncGenerat
 }
 
 export async function pastPolicy({ store }: Trail, hash: string): Promise<PolicySource> {
-  const source = await findPolicySource(store.db, hash);
+  const [source, another] = await findPolicySources(store.db, hash);
+  if (another)
+    throw new Refusal('invalid_request', 'Several policies have a hash that begins so. Give more of it.');
   if (!source) throw new Refusal('not_found', 'No policy with this hash was ever active here.');
   return JSON.parse(source);
 }

@@ -8,17 +8,26 @@ import { type FactsAnswer, type LoadedFacts, loadFacts } from '../tools/facts.ts
 import type { Tool } from '../tools/tool.ts';
 import type { Gate } from './gate.ts';
 
-export function factsFor(
+export async function factsFor(
   gate: Gate,
   tool: Tool,
-  { user, tenant }: Origin,
+  { id, user, tenant }: Origin,
   args: Arguments,
 ): Promise<FactsAnswer> {
-  return loadFacts(tool, args, { user, tenant, secrets: [...args.secrets, ...gate.credentials] });
+  const answer = await loadFacts(tool, args, {
+    user,
+    tenant,
+    secrets: [...args.secrets, ...gate.credentials],
+  });
+  if (answer.kind === 'unavailable')
+    gate.log.warn(
+      { callId: id, tool: tool.name, why: answer.why, at: answer.at },
+      'facts could not be loaded',
+    );
+  return answer;
 }
 
-export function factsUnavailable(gate: Gate, { id, tool }: Origin, why: string): Refusal {
-  gate.log.warn({ callId: id, tool, why }, 'facts could not be loaded');
+export function factsUnavailable({ tool }: Origin): Refusal {
   return new Refusal(
     'facts_unavailable',
     `Nothing was done, because the facts for ${tool} could not be loaded. Try again shortly.`,

@@ -3,6 +3,7 @@ import type { JsonObject } from '../contract/json.ts';
 import type { Call, Facts, Origin, Proposal } from '../core/call.ts';
 import { shorten } from '../core/visible.ts';
 import type { Arguments } from '../tools/arguments.ts';
+import { framesOf } from '../tools/frames.ts';
 import { leaves, MASK } from '../tools/secrets.ts';
 import type { Tool } from '../tools/tool.ts';
 import { factsOf } from './facts.ts';
@@ -22,7 +23,7 @@ export function propose(
 ): Proposal {
   const { vault } = gate;
   const { id, agent, tenant, user } = asking;
-  const subject = subjectOf(tool, args.real);
+  const subject = subjectOf(gate, tool, args.real);
   return {
     args: args.masked,
     sealedArgs:
@@ -84,16 +85,17 @@ function sameFor({ rulebook }: Gate, user: string | undefined): string | undefin
 /** A subject that is worked out from a secret may make nothing of its mask. */
 function shownSubject(tool: Tool | undefined, { masked }: Arguments): string {
   try {
-    return subjectOf(tool, masked) ?? MASK;
+    return tool?.subject?.(structuredClone(masked))?.toString() ?? MASK;
   } catch {
     return MASK;
   }
 }
 
-function subjectOf(tool: Tool | undefined, args: JsonObject): string | undefined {
+function subjectOf({ log }: Gate, tool: Tool | undefined, args: JsonObject): string | undefined {
   try {
     return tool?.subject?.(structuredClone(args))?.toString();
   } catch (error) {
+    log.warn({ tool: tool?.name, at: framesOf(error) }, "a tool's subject threw");
     // The error's text could quote a secret argument.
     const kind = error instanceof Error ? error.name : 'an error';
     throw new Refusal(

@@ -42,7 +42,7 @@ export function compilePolicy(source: PolicySource, tools: Toolbox, fileName = '
     scopeMaker(tools, totals, roster),
   ];
   return {
-    hash: createHash('sha256').update(canonical(source)).digest('hex'),
+    hash: hashOf(source),
     source,
     roster,
     agents,
@@ -64,6 +64,10 @@ export function compilePolicy(source: PolicySource, tools: Toolbox, fileName = '
       return scope && candidates.find(({ when }) => when.test(scope) !== false)?.name;
     },
   };
+}
+
+export function hashOf(source: PolicySource): string {
+  return createHash('sha256').update(canonical(source)).digest('hex');
 }
 
 function byTool<T extends { tools: ReadonlySet<string> }>(tools: Toolbox, items: T[]): (tool: string) => T[] {

@@ -1,3 +1,4 @@
+import type { JsonObject } from '../contract/json.ts';
 import { holdsSecret } from '../tools/secrets.ts';
 import type { Tool, Toolbox } from '../tools/tool.ts';
 import { asksPresence, Checker, type KnownValues, type Shapes } from './cel/check.ts';
@@ -84,10 +85,7 @@ export class Vocabulary {
   refuseSecrets({ reads }: Expression, path: Path, tools: Tool[]): void {
     const secret = reads.find((read) => {
       const [root, ...fields] = read.split('.');
-      return tools.some(({ inputSchema, facts }) => {
-        const schema = root === 'args' ? inputSchema : root === 'facts' && facts?.jsonSchema;
-        return schema && holdsSecret(schema, ...fields);
-      });
+      return tools.some((tool) => holdsSecret(schemaOf(tool, root) ?? {}, ...fields));
     });
     if (secret)
       this.#file.mistake(path, `${secret} holds a secret, and this value is recorded in the clear.`);
@@ -110,4 +108,9 @@ export class Vocabulary {
       totals: merge(tools.map(({ name }) => ({ fields: this.#totals(name) }))),
     };
   }
+}
+
+/** The JSON Schema of an expression's variable, if it is one that a tool defines. */
+export function schemaOf({ inputSchema, facts }: Tool, variable: string | undefined): JsonObject | undefined {
+  return variable === 'args' ? inputSchema : variable === 'facts' ? facts?.jsonSchema : undefined;
 }

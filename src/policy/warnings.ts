@@ -1,13 +1,22 @@
+import { isObject, type JsonObject } from '../contract/json.ts';
 import { canFill } from '../core/quorum.ts';
 import { REQUESTER } from '../core/ruling.ts';
 import type { Tool, Toolbox } from '../tools/tool.ts';
+import { asksPresence } from './cel/check.ts';
 import type { Policy } from './policy.ts';
 import type { Rule } from './rules.ts';
 import type { Approvers } from './stages.ts';
+import { schemaOf } from './vocabulary.ts';
 
 /** Something that is valid, and probably not what was meant. */
 export interface Warning {
-  code: 'unreachable_rule' | 'unconditional_irreversible' | 'no_quorum' | 'no_rule' | 'thin_description';
+  code:
+    | 'unreachable_rule'
+    | 'optional_field'
+    | 'unconditional_irreversible'
+    | 'no_quorum'
+    | 'no_rule'
+    | 'thin_description';
   /** In the policy file. Absent for a warning about a tool. */
   line?: number;
   message: string;
@@ -30,7 +39,7 @@ export function warningsOf(policy: Policy, tools: Toolbox): Warning[] {
         ({ name }) => rule.tools.has(name) && !shadowing(rule, name, policy.rules.slice(0, index)),
       );
       const warnings = reached.length
-        ? [unguarded(rule, reached), understaffed(rule, policy)]
+        ? [unguarded(rule, reached), brittle(rule, reached), understaffed(rule, policy)]
         : [unreachable(rule, policy.rules.slice(0, index))];
       return warnings.flatMap((warning) => (warning ? { ...warning, line: rule.line } : []));
     }),
@@ -63,6 +72,25 @@ function unguarded(rule: Rule, tools: Tool[]): Warning | undefined {
     code: 'unconditional_irreversible',
     message: `The rule "${rule.name}" allows ${names.join(', ')} without condition, and that is irreversible.`,
   };
+}
+
+function brittle({ name, when }: Rule, tools: Tool[]): Warning | undefined {
+  if (!when || asksPresence(when.text)) return undefined;
+  const optional = when.reads.find((read) => {
+    const [root, field = ''] = read.split('.');
+    return tools.some((tool) => mayLack(schemaOf(tool, root), field));
+  });
+  if (!optional) return undefined;
+  const field = optional.split('.', 2).join('.');
+  return {
+    code: 'optional_field',
+    message: `The rule "${name}" reads ${field}, which is optional, and can deny a call that lacks it. Ask has(${field}) first.`,
+  };
+}
+
+function mayLack({ properties, required }: JsonObject = {}, field: string): boolean {
+  const schema = isObject(properties) && properties[field];
+  return isObject(schema) && !('default' in schema) && ![required].flat().includes(field);
 }
 
 function understaffed({ name, stages }: Rule, { roster }: Policy): Warning | undefined {

@@ -119,7 +119,7 @@ export class YamlFile {
 function hintFor(code: string, line: string): string {
   if (line.includes('\u00A0'))
     return ' The line holds a no-break space (U+00A0), which YAML does not take for a space.';
-  return /TAG|ALIAS|IMPLICIT_KEY|UNEXPECTED/.test(code)
+  return /TAG|ALIAS|IMPLICIT_KEY|UNEXPECTED/.test(code) || /: !/.test(line)
     ? ' A value that starts with * ! or ", or holds ": ", needs quotes around it.'
     : '';
 }

@@ -11,7 +11,7 @@ import type { Gate } from '../gate/gate.ts';
 export interface Metrics {
   witness(change: Change): void;
   /** Times every route, and adds `/metrics`. */
-  mount(app: FastifyInstance, token: string | undefined): void;
+  mount(app: FastifyInstance, token: string | undefined, isPolicyStale: () => boolean): void;
 }
 
 /** Counters are this process's own. Gauges come from the store, so every process reports the same. */
@@ -45,6 +45,7 @@ export function createMetrics(gate: Pick<Gate, 'store' | 'tools' | 'vault' | 'wa
   const open = gauge('calls', 'Calls that are open or unknown', 'status');
   const overdue = gauge('calls_overdue', 'Calls that no worker has got to for a minute');
   const queued = gauge('deliveries_queued', 'Messages that wait to be sent');
+  const stale = gauge('policy_stale', '1 while this process has not loaded its policy files as they are');
   const waiting = gauge('waited_calls', 'Calls that requests to this process are waiting on');
 
   return {
@@ -66,7 +67,7 @@ export function createMetrics(gate: Pick<Gate, 'store' | 'tools' | 'vault' | 'wa
       }
     },
 
-    mount(app, token) {
+    mount(app, token, isPolicyStale) {
       app.addHook('onResponse', (request, reply, done) => {
         requests.observe(
           { route: request.routeOptions.url ?? '(none)', status: reply.statusCode },
@@ -90,6 +91,7 @@ export function createMetrics(gate: Pick<Gate, 'store' | 'tools' | 'vault' | 'wa
         for (const [status, count] of Object.entries(now.calls)) open.set({ status }, count);
         overdue.set(now.overdue);
         queued.set(now.queuedDeliveries);
+        stale.set(Number(isPolicyStale()));
         waiting.set(gate.waiters.callIds.length);
         return reply.type(registry.contentType).send(await registry.metrics());
       });

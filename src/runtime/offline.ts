@@ -30,6 +30,8 @@ export async function withTools<T>(
   { toolsFile }: Settings,
   work: (tools: Toolbox) => Promise<T>,
 ): Promise<T> {
+  // What tools.ts prints must not land in a command's own output.
+  globalThis.console = new console.Console(process.stderr);
   const tools = await loadTools(toolsFile);
   return work(tools).finally(() => closeTools(tools));
 }

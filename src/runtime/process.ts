@@ -1,5 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
 import type { Logger } from 'pino';
+import { framesOf } from '../tools/frames.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
@@ -16,15 +17,12 @@ export function untilInterrupted(): Promise<void> {
 
 /**
  * Tools share this process, and one that throws from a timer or forgets a promise must not take every
- * other call down with it. Only the place is logged: the message could quote a secret argument.
+ * other call down with it.
  */
 export function surviveStrayErrors(log: Logger): void {
   function note(error: unknown): void {
-    const { name, stack = '' } = error instanceof Error ? error : { name: typeof error };
-    log.error(
-      { name, at: stack.split('\n').filter((line) => /^ {4}at /.test(line)) },
-      'an error was thrown outside any call',
-    );
+    const name = error instanceof Error ? error.name : typeof error;
+    log.error({ name, at: framesOf(error) }, 'an error was thrown outside any call');
   }
   process.on('uncaughtException', note).on('unhandledRejection', note);
   // A log that cannot be written would otherwise report that for ever.

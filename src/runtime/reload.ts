@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { canonical } from '../contract/json.ts';
 import { activate } from '../gate/activate.ts';
 import type { Gate } from '../gate/gate.ts';
@@ -5,6 +6,7 @@ import { compilePolicy } from '../policy/compile.ts';
 import type { Policy } from '../policy/policy.ts';
 import { readPolicySource } from '../policy/source.ts';
 import { repeat } from './repeat.ts';
+import type { Settings } from './settings.ts';
 
 const LOOK_EVERY_MS = 400;
 
@@ -19,21 +21,31 @@ export function checkSettingsOf(policy: Policy): void {
   }
 }
 
+export interface Reloader {
+  /** Whether the files say something else than what this process last activated. */
+  isStale(): boolean;
+  stop(): Promise<void>;
+}
+
 /**
  * Activates the policy files whenever they change. They are read, not watched, which also works for
- * mounted volumes and swapped links. Returns its stop.
+ * mounted volumes and swapped links.
  */
-export function reloadOnChange(gate: Gate, policyFile: string, started: Policy): () => Promise<void> {
-  let handled = canonical(started.source);
-  let previous = handled;
+export function reloadOnChange(gate: Gate, { policyFile, toolsFile }: Settings, started: Policy): Reloader {
+  let activated = canonical(started.source);
+  let handled = activated;
+  let lastRead: string | undefined = activated;
 
-  return repeat('reloading the policy (the active one stays)', LOOK_EVERY_MS, gate.log, async () => {
-    const source = await readPolicySource(policyFile);
+  const stop = repeat('reloading the policy (the active one stays)', LOOK_EVERY_MS, gate.log, async () => {
+    const previous = lastRead;
+    const source = await readPolicySource(policyFile).catch((error) => {
+      lastRead = undefined;
+      throw error;
+    });
     const text = canonical(source);
+    lastRead = text;
     // Half a file can be a valid policy, so wait until two reads agree.
-    const settled = text === previous;
-    previous = text;
-    if (!settled || text === handled) return;
+    if (text !== previous || text === handled) return;
 
     let policy: Policy;
     try {
@@ -41,10 +53,20 @@ export function reloadOnChange(gate: Gate, policyFile: string, started: Policy):
       checkSettingsOf(policy);
     } catch (error) {
       handled = text;
-      gate.log.error(`The policy was not reloaded, and the active one stays. ${(error as Error).message}`);
+      const advice = hasChangedSinceStart(toolsFile)
+        ? ' tools.ts has changed too, which takes a restart.'
+        : '';
+      gate.log.error(
+        `The policy was not reloaded, and the active one stays. ${(error as Error).message}${advice}`,
+      );
       return;
     }
     if (await activate(gate, policy)) gate.log.info({ policyHash: policy.hash }, 'policy reloaded');
-    handled = text;
+    handled = activated = text;
   });
+  return { stop, isStale: () => lastRead !== activated };
+}
+
+function hasChangedSinceStart(file: string): boolean {
+  return (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0) > performance.timeOrigin;
 }

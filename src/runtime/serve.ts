@@ -82,7 +82,8 @@ async function start(settings: Settings, log: Logger, role: Role, onStop: OnStop
   const gate: Gate = { ...opened, wake: waker.wake, witness: metrics.witness };
   await announceTools(gate);
   await activate(gate, policy);
-  onStop(reloadOnChange(gate, settings.policyFile, policy));
+  const reloader = reloadOnChange(gate, settings, policy);
+  onStop(reloader.stop);
   onStop(startSweeper(gate, waker));
   onStop(startSealer(gate));
 
@@ -100,7 +101,7 @@ async function start(settings: Settings, log: Logger, role: Role, onStop: OnStop
         throw new Refusal('not_ready', 'No worker is polling.');
     },
   });
-  metrics.mount(app, settings.metricsToken);
+  metrics.mount(app, settings.metricsToken, reloader.isStale);
   if (role !== 'worker') {
     await addDoors(app, gate, settings, channels);
     onStop(store.listen((callId) => gate.waiters.nudge(callId)));

@@ -12,6 +12,26 @@ const secret = z
   // Or it could never be listed among the previous secrets.
   .regex(/^[^,\s][^,]*[^,\s]$/, 'must hold no comma, and no space at either end');
 
+/** Refused here, since the libraries that would otherwise meet a broken URL print its password. */
+function serviceUrl(scheme: RegExp, expected: string): z.ZodString {
+  return z
+    .string()
+    .regex(scheme, { error: `expected ${expected}`, abort: true })
+    .refine((text) => {
+      // PostgreSQL's URL for a socket has a user and no host.
+      const url = URL.parse(text.replace('@/', '@localhost/'));
+      return url !== null && !(url.pathname + url.hash).includes('@');
+    }, 'is not a valid URL. In a password, write / # ? @ as %2F %23 %3F %40');
+}
+
+const proxy = z.union([
+  z.ipv4(),
+  z.ipv6(),
+  z.cidrv4(),
+  z.cidrv6(),
+  z.enum(['loopback', 'linklocal', 'uniquelocal']),
+]);
+
 const environmentSchema = z
   .object({
     HOLDPOINT_HOST: z.string().default('127.0.0.1'),
@@ -20,19 +40,13 @@ const environmentSchema = z
       .url({ protocol: /^https?$/, error: 'expected a URL such as https://approvals.example.com' })
       .refine((url) => !/[?#]/.test(url), 'must have no query or fragment')
       .optional(),
-    HOLDPOINT_DATABASE_URL: z
-      .string()
-      .regex(/^postgres(ql)?:\/\//, 'expected a postgres:// URL')
-      .optional(),
+    HOLDPOINT_DATABASE_URL: serviceUrl(/^postgres(ql)?:\/\//, 'a postgres:// URL').optional(),
     HOLDPOINT_SECRET: secret.optional(),
     HOLDPOINT_PREVIOUS_SECRETS: z
       .string()
       .transform((list) => list.split(',').map((item) => item.trim()))
       .default([]),
-    HOLDPOINT_SMTP_URL: z
-      .string()
-      .regex(/^smtps?:\/\//, 'expected an smtp:// or smtps:// URL')
-      .optional(),
+    HOLDPOINT_SMTP_URL: serviceUrl(/^smtps?:\/\//, 'an smtp:// or smtps:// URL').optional(),
     HOLDPOINT_MAIL_FROM: z.string().default('Holdpoint <holdpoint@localhost>'),
     HOLDPOINT_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error']).default('info'),
     SLACK_BOT_TOKEN: z.string().optional(),
@@ -42,7 +56,13 @@ const environmentSchema = z
     HOLDPOINT_OIDC_ISSUER: z.url().optional(),
     HOLDPOINT_OIDC_CLIENT_ID: z.string().optional(),
     HOLDPOINT_OIDC_CLIENT_SECRET: z.string().optional(),
-    HOLDPOINT_TRUST_PROXY: z.string().optional(),
+    HOLDPOINT_TRUST_PROXY: z
+      .string()
+      .refine(
+        (list) => list.split(',').every((item) => proxy.safeParse(item.trim()).success),
+        "expected the proxies' addresses or ranges, such as 10.0.0.0/8",
+      )
+      .optional(),
     HOLDPOINT_RATE_LIMIT: z.coerce.number('expected requests a minute').int().positive().default(120_000),
     HOLDPOINT_METRICS_TOKEN: z.string().optional(),
   })

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { createJiti } from 'jiti';
 import { isTool } from '../tools/define.ts';
+import { framesOf } from '../tools/frames.ts';
 import type { Tool, Toolbox } from '../tools/tool.ts';
 import { entryPoints } from './package.ts';
 
@@ -24,7 +25,8 @@ export async function loadTools(file: string): Promise<Toolbox> {
       tools.set(tool.name, tool);
     }
   } catch (cause) {
-    throw new Error(`${file}: ${cause instanceof Error ? cause.message : cause}`, { cause });
+    const [, line = ''] = /^(:\d+)/.exec(framesOf(cause).join().split(file)[1] ?? '') ?? [];
+    throw new Error(`${file}${line}: ${cause instanceof Error ? cause.message : cause}`, { cause });
   }
   return tools;
 }

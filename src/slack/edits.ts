@@ -3,7 +3,7 @@ import type { Json, JsonObject } from '../contract/json.ts';
 import { SLACK_LIMITS } from '../contract/slack-text.ts';
 import { type Call, isPending } from '../core/call.ts';
 import { valueText } from '../core/card.ts';
-import { visible } from '../core/visible.ts';
+import { visibleJson } from '../core/visible.ts';
 
 /** An editable argument, as a dialog's text box holds it. */
 export interface EditBox {
@@ -49,14 +49,7 @@ export function editsIn(call: Call, values: Map<string, string>): JsonObject {
 /** A string that a box could not show as it is, such as one with hidden characters, is edited as JSON. */
 function written(value: Json): Pick<EditBox, 'text' | 'format'> {
   if (typeof value === 'string' && valueText(value) === value) return { text: value, format: 'text' };
-  const text = JSON.stringify(value, null, 2).replace(/[^\n -~]/gu, (character) =>
-    visible(character) === character ? character : character.split('').map(jsonEscape).join(''),
-  );
-  return { text, format: typeof value === 'number' ? 'number' : 'json' };
-}
-
-function jsonEscape(unit: string): string {
-  return `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return { text: visibleJson(value), format: typeof value === 'number' ? 'number' : 'json' };
 }
 
 function read({ blockId, format }: EditBox, typed: string): Json {

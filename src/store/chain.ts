@@ -80,7 +80,11 @@ export function chainedEvents(
   return query.orderBy('position').$narrowType<{ position: number; hash: string }>().execute();
 }
 
-export async function findPolicySource(db: Db, hash: string): Promise<string | undefined> {
-  return (await db.selectFrom('policies').select('source').where('hash', '=', hash).executeTakeFirst())
-    ?.source;
+/** Up to two of the policies whose hash begins so. */
+export async function findPolicySources(db: Db, start: string): Promise<string[]> {
+  const query = db
+    .selectFrom('policies')
+    .select('source')
+    .where(sql`substr(hash, 1, ${start.length})`, '=', start);
+  return (await query.limit(2).execute()).map(({ source }) => source);
 }

@@ -39,7 +39,9 @@ export interface ToolDefinition<Input extends z.ZodType, Facts extends z.ZodType
   close?(): void | Promise<void>;
 }
 
-const zodSchema = z.instanceof(z.ZodType, { error: 'expected a zod schema' });
+export const zodSchema = z.instanceof(z.ZodType, {
+  error: "expected a zod 4 schema. Import z from 'holdpoint'",
+});
 export const callback = z.custom<(...args: never[]) => never>(
   (value) => typeof value === 'function',
   'expected a function',

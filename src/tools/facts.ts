@@ -4,6 +4,7 @@ import { type JsonObject, pathText, sameJson } from '../contract/json.ts';
 import { LIMITS } from '../contract/limits.ts';
 import { type Arguments, quotesSecret } from './arguments.ts';
 import { cleanError } from './clean.ts';
+import { framesOf } from './frames.ts';
 import { invoke, type Scope } from './invoke.ts';
 import { DISTINCTIVE_LENGTH, scrub } from './scrub.ts';
 import { maskSecrets } from './secrets.ts';
@@ -26,7 +27,7 @@ export type FactsAnswer =
   | ({ kind: 'loaded' } & LoadedFacts)
   /** The operator's systems say that the call makes no sense. */
   | { kind: 'refused'; why: string }
-  | { kind: 'unavailable'; why: string };
+  | { kind: 'unavailable'; why: string; at: string[] };
 
 export async function loadFacts(
   tool: Tool,
@@ -64,5 +65,6 @@ export async function loadFacts(
     return { kind: 'loaded', real, facts: scrub(masked, credentials), secret: Object.fromEntries(secret) };
   }
   const certain = invoked.error instanceof ToolError && !invoked.error.retry;
-  return { kind: certain ? 'refused' : 'unavailable', why: await cleanError(invoked.error, scope.secrets) };
+  const why = await cleanError(invoked.error, scope.secrets);
+  return certain ? { kind: 'refused', why } : { kind: 'unavailable', why, at: framesOf(invoked.error) };
 }

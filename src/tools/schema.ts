@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isObject, type JsonObject } from '../contract/json.ts';
+import { isObject, type Json, type JsonObject } from '../contract/json.ts';
 
 /**
  * The JSON Schema of what a zod schema accepts, with every object closed unless it was opened on
@@ -37,6 +37,13 @@ export function descend(schemas: JsonObject[], step: string | number, root: Json
         : (own(schema.properties, step) ?? schema.additionalProperties);
     return alternatives(child, root, seen);
   });
+}
+
+/** All the values that a field can have, if they can be listed. */
+export function choicesFor(schema: JsonObject, field: string): Json[] | undefined {
+  const [only, ...others] = descend(alternatives(schema, schema), field, schema);
+  if (others.length) return undefined;
+  return only?.type === 'boolean' ? [true, false] : Array.isArray(only?.enum) ? only.enum : undefined;
 }
 
 function referent(schema: JsonObject, root: JsonObject): unknown {

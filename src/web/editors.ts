@@ -1,8 +1,7 @@
 import { Refusal } from '../contract/errors.ts';
 import type { Json, JsonObject } from '../contract/json.ts';
 import { type Call, isPending } from '../core/call.ts';
-import { valueText } from '../core/card.ts';
-import { visible } from '../core/visible.ts';
+import { visible, visibleJson } from '../core/visible.ts';
 
 /** An input for one argument that the rule lets approvers change. */
 export interface Editor {
@@ -19,11 +18,20 @@ export function editorsOf(call: Call): Editor[] {
   );
   return editable.map(([field, freedom]) => {
     const value = call.args[field];
-    if (typeof value === 'number') return { field, freedom, format: 'number', text: String(value) };
-    if (typeof value === 'string' && valueText(value) === value)
-      return { field, freedom, format: 'text', text: value };
-    return { field, freedom, format: 'json', text: value === undefined ? '' : visibleJson(value) };
+    const format = formatOf(value);
+    return { field, freedom, format, text: written(value, format) };
   });
+}
+
+/** A value as an editor holds it. */
+export function written(value: Json | undefined, format: Editor['format']): string {
+  return value === undefined ? '' : format === 'json' ? visibleJson(value) : String(value);
+}
+
+function formatOf(value: Json | undefined): Editor['format'] {
+  if (typeof value === 'number') return 'number';
+  // HTML drops a line break at the start of a textarea.
+  return typeof value === 'string' && visible(value) === value && !value.startsWith('\n') ? 'text' : 'json';
 }
 
 /** What was typed into a call's editors, as arguments. */
@@ -49,12 +57,4 @@ function parse(field: string, text: string, format: Editor['format'] = 'text'): 
   } catch {
     throw new Refusal('invalid_args', `"${field}" must be JSON. Text goes in double quotes.`);
   }
-}
-
-/** JSON that parses back to the same value, with hidden characters as escapes. */
-function visibleJson(value: Json): string {
-  const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return JSON.stringify(value, null, 2).replace(/[^\n -~]/gu, (character) =>
-    visible(character) === character ? character : character.split('').map(escaped).join(''),
-  );
 }

@@ -37,6 +37,11 @@ test("a proxy's 503 is retried under one key", async () => {
   expect(new Set(server.requests.map(({ headers }) => headers['idempotency-key'])).size).toBe(1);
 });
 
+test("another service's JSON is no call", async () => {
+  const { client } = await clientOf((_request, reply) => reply.write('{"status":"ok"}'));
+  await expect(client.call('t', {})).rejects.toMatchObject({ code: 'unexpected_reply' });
+});
+
 test.each([200, 302, 404])(
   'a %i from something else is no outcome, and is neither retried nor followed',
   async (status) => {

@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { freePort } from '../../src/runtime/free-port.ts';
 import { Deployment } from '../support/deployment.ts';
+import { eventually } from '../support/eventually.ts';
 import { type Mailbox, startMailbox } from '../support/mailbox.ts';
 import { describeNeeding } from '../support/needs.ts';
 import { SECRET, SHOP } from './shop.ts';
@@ -123,5 +124,28 @@ describeNeeding('bubblewrap', 'the sandbox', () => {
     const commands = await folder({ tools, files: { 'work/keep': '' } });
     expect((await doctor({}, commands)).sandbox).toMatchObject({ status: 'ok' });
     expect((await doctor({ PATH: commands.dir }, commands)).failed).toEqual(['sandbox']);
+  });
+});
+
+test('a policy that the running server has refused is reported, though it fits the tools on disk', async () => {
+  const stale = await folder({});
+  await stale.start();
+  const gauge = async () =>
+    /^holdpoint_policy_stale (\d)/m.exec(await (await fetch(`${stale.url}/metrics`)).text())?.[1];
+  expect(await gauge()).toBe('0');
+
+  const ping =
+    "defineTool({ name: 'ping', description: 'Pings.', effect: 'read', input: z.object({}), run() {} })";
+  stale.write('tools.ts', SHOP.tools.replace('export default [', `$&${ping},`));
+  stale.write('holdpoint.yaml', SHOP.policy.replace('[refund]', '[refund, ping]'));
+  await eventually(() => stale.log.includes('tools.ts has changed too, which takes a restart'));
+  expect([(await doctor({}, stale)).failed, await gauge()]).toEqual([['reload'], '1']);
+});
+
+test('a rule that notifies by Slack, where there is none, is warned of', async () => {
+  const policy = SHOP.policy.replace(/stages: \[\{/, '$& notify: [slack],');
+  expect((await doctor({}, await folder({ policy }))).policy).toMatchObject({
+    status: 'warning',
+    message: expect.stringContaining('Slack'),
   });
 });

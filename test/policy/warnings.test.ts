@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { fileTools } from '../../src/index.ts';
 import { compilePolicy } from '../../src/policy/compile.ts';
 import { matrixOf } from '../../src/policy/matrix.ts';
 import { warningsOf } from '../../src/policy/warnings.ts';
@@ -14,6 +15,9 @@ function codes(rules: string[], refund = {}) {
 test.each([
   [[], ['no_rule']],
   [['when: args.amount < 5, then: allow', REVIEW], []],
+  [['when: args.note == "", then: allow'], ['optional_field']],
+  [['when: has(args.note) && args.note == "", then: allow'], []],
+  [['when: args.currency == "USD", then: allow'], []],
   [['then: allow'], ['unconditional_irreversible']],
   [['when: true, then: allow'], ['unconditional_irreversible']],
   [[REVIEW, 'when: args.amount < 5, then: allow'], ['unreachable_rule']],
@@ -25,6 +29,12 @@ test.each([
 
 test('a thin description is warned of', () => {
   expect(codes([REVIEW], { description: 'Refunds.' })).toEqual(['thin_description']);
+});
+
+test("the file tools' own descriptions are not", () => {
+  const tools = new Map(fileTools({ root: '.' }).map((tool) => [tool.name, tool]));
+  const text = 'agents: { bot: { tools: ["*"] } }\nrules: [{ tool: "*", then: allow }]';
+  expect(warningsOf(compilePolicy({ text }, tools), tools)).toEqual([]);
 });
 
 test("the matrix shows each tool's controls", () => {

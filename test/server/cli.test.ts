@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { Deployment, holdpoint } from '../support/deployment.ts';
 
 let folder: Deployment;
@@ -80,6 +80,24 @@ test('a mistake in a setting, a name or a file stops the command and says what i
   folder.write('holdpoint.yaml', policy);
 });
 
+test.each([
+  ['HOLDPOINT_SMTP_URL', 'smtps://user:pass/word+1@127.0.0.1:1'],
+  ['HOLDPOINT_SMTP_URL', 'smtps://localhost:1/word+1@127.0.0.1:1'],
+  ['HOLDPOINT_DATABASE_URL', 'postgres://user:pass#word+1@127.0.0.1:1/db'],
+  ['HOLDPOINT_TRUST_PROXY', 'true'],
+])('%s=%s is refused by name, and not printed', async (name, value) => {
+  await fails(['serve'], new RegExp(`^${name}: (?!.*word\\+1).*\n$`), { [name]: value });
+});
+
+test('a command ends, and prints only its own output, whatever tools.ts leaves open or prints', async () => {
+  const tools = folder.read('tools.ts');
+  onTestFinished(() => folder.write('tools.ts', tools));
+  folder.write('tools.ts', `setInterval(() => {}, 1000);\nconsole.log('connected');\n${tools}`);
+  expect(await json(['policy', 'test'])).toMatchObject({ passed: 3 });
+  folder.write('tools.ts', `${tools}process.env.NOT_SET.trim();`);
+  await fails(['policy', 'check'], `tools.ts:${tools.split('\n').length}: Cannot read`);
+});
+
 describe('with a server', () => {
   beforeAll(() => folder.start());
 
@@ -121,6 +139,13 @@ describe('with a server', () => {
       replayed: 2,
       differences: [{ summary: 'Refund 200.00 USD on order A-1002', would: { outcome: 'allow' } }],
     });
+  });
+
+  test('a time can be a duration back from now, and a hash can be the short one that check prints', async () => {
+    expect((await json(['calls', '--since', '1h'])).calls).toHaveLength(2);
+    expect((await json(['calls', '--until', '1h'])).calls).toEqual([]);
+    const { hash } = await json(['policy', 'check']);
+    expect((await folder.cli(['audit', 'policy', hash.slice(0, 12)])).stdout).toContain('large refunds');
   });
 
   test('its data is for its owner alone', () => {

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { z as z3 } from 'zod/v3';
 import { defineTool, started, ToolError, z } from '../../src/index.ts';
 import { parseArguments } from '../../src/tools/arguments.ts';
 import { holdsSecret } from '../../src/tools/secrets.ts';
@@ -36,6 +37,7 @@ describe('a definition', () => {
     [{ run: undefined }, 'either `run`'],
     [{ runBy: 'caller' }, 'either `run`'],
     [{ supersede: true }, 'needs a `subject`'],
+    [{ input: z3.object({}) }, 'input: expected a zod 4 schema'],
     [{ input: z.string() }, 'input: expected an object'],
     [{ input: z.object({ n: z.string().transform(Number) }) }, 'Transforms'],
     [{ facts: { schema: z.object({ a: z.int() }), watch: ['b'], load() {} } }, 'facts.watch: "b"'],

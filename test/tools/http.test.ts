@@ -183,10 +183,20 @@ describe('a definition', () => {
     ['https://{order}.example.com/', 'part of the host'],
     ['https://example.com{order}', 'part of the host'],
     ['https://app:word@example.com/', 'through `credentials`'],
-    ['undefined/orders', 'expected an http'],
+    ['undefined/orders', 'Is a variable not set?'],
     ['https://example.com/{orderId}', '"orderId" is not a field'],
   ])('with the URL %s is refused', (url, why) => {
     expect(() => define(url)).toThrow(why);
+  });
+
+  test('is another version with another method or path, and the same on another host', () => {
+    const { version } = define('https://example.com/a');
+    const others = [
+      define('https://example.com/b'),
+      define('https://example.com/a', { method: 'DELETE' }),
+      define('https://example.org/a'),
+    ];
+    expect(others.map((other) => other.version === version)).toEqual([false, false, true]);
   });
 
   test('with a header that cannot be sent is refused', () => {

@@ -33,6 +33,7 @@ export default [
     credentials: () => ({ authorization: 'Bearer ${PLANTED.vault}' }),
   }),
   unruly('throws', () => { throw Object.create(null); }),
+  unruly('has_a_bug', (args) => args.missing.field),
   unruly('hangs', () => new Promise(() => {})),
   unruly('floods', () => Array(1000).fill('x'.repeat(1e8))),
   unruly('throws_later', () => void setTimeout(() => { throw new Error(process.env.SHOP_TOKEN); })),
@@ -124,7 +125,7 @@ test.each([
       mail: [JSON.stringify(mailbox.messages), `Set ${account} to [secret]`],
       webhooks: [JSON.stringify(hooks.requests), 'echo Bearer'],
       pages: [pageBefore + (await page()), `Set ${account} to [secret]`],
-      log: [deployment.log, 'Holdpoint is ready'],
+      log: [deployment.log, 'Holdpoint is listening'],
       export: [(await deployment.cli(['audit', 'export'])).stdout, asked.id],
       history: [await historyOf(asked.id), asked.id],
       files: [filesIn(join(deployment.dir, '.holdpoint')), asked.id],
@@ -161,3 +162,9 @@ function filesIn(folder: string) {
     .map(({ parentPath, name }) => readFileSync(join(parentPath, name), 'latin1'))
     .join('\n');
 }
+
+test('a bug in a tool is logged with its place', async () => {
+  await agent.call('has_a_bug', {});
+  const line = tools.split('\n').findIndex((text) => text.includes('has_a_bug')) + 1;
+  await expect.poll(() => deployment.log).toMatch(new RegExp(`"warn".*"has_a_bug".*tools\\.ts:${line}:`));
+});

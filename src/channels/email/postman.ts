@@ -68,17 +68,23 @@ export function createPostman({ url, from, outbox }: MailSettings): Postman {
 
 function explain({
   code,
+  syscall,
+  message,
   response,
   permanent,
 }: {
   code?: string;
+  syscall?: string;
+  message: string;
   response?: string;
   permanent?: boolean;
 }): never {
   // A spam filter's answer can quote the review link.
   const said = response && shorten(visibleLine(response.replace(/\S*\/\S*/g, '…')), 200);
   throw new DeliveryError(
-    said ? `The mail server answered: ${said}` : `The mail server could not be used (${code}).`,
+    said
+      ? `The mail server answered: ${said}`
+      : `The mail server could not be used (${syscall ? message : code}).`,
     {
       // A wrong password gets mended, and the message should then still go out.
       permanent: permanent === true && code !== 'EAUTH',

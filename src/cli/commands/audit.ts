@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Trail } from '../../gate/seal.ts';
 import type { Format } from '../../runtime/audit.ts';
 import type { Settings } from '../../runtime/settings.ts';
-import { command, type DirOption, type JsonOption, jsonOption } from '../options.ts';
+import { command, type DirOption, instant, type JsonOption, jsonOption } from '../options.ts';
 import { print, printJson } from '../output.ts';
 
 interface ExportOptions extends DirOption {
@@ -123,13 +123,6 @@ async function onTrail<T>(dir: string, work: (trail: Trail, settings: Settings) 
 }
 
 /** A time without a zone would mean something else on each machine, and `Date` takes 30 February for March. */
-function instant(text: string): number {
-  const [, day] = /^(\d{4}-\d\d-\d\d)(T[\d:.]+(Z|[+-]\d\d:\d\d))?$/.exec(text) ?? [];
-  if (day && new Date(day).toJSON()?.startsWith(day) && !Number.isNaN(Date.parse(text)))
-    return Date.parse(text);
-  throw new InvalidArgumentError('Expected a date such as 2026-03-01 or 2026-03-01T09:00:00Z.');
-}
-
 function publicKey(text: string): string {
   if (/^[0-9a-f]{64}$/i.test(text.trim())) return text.trim().toLowerCase();
   throw new InvalidArgumentError('Expected the 64 hexadecimal digits that "holdpoint audit key" prints.');

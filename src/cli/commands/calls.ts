@@ -2,19 +2,20 @@ import { type Command, Option } from 'commander';
 import { z } from 'zod';
 import { type CallPage, type CallView, statusSchema } from '../../contract/call.ts';
 import { type CallFilter, callFilterSchema } from '../../contract/requests.ts';
-import { command, type DirOption, type JsonOption, jsonOption } from '../options.ts';
+import { command, type DirOption, instant, type JsonOption, jsonOption } from '../options.ts';
 import { print, printJson, printTable } from '../output.ts';
 import { asOperator, connect, hasKey } from '../reach.ts';
 import { showCall } from '../show-call.ts';
 
 export function callsCommand(program: Command): void {
+  const time = (text: string): string => new Date(instant(text)).toISOString();
   command(program, 'calls [id]', 'list calls, newest first, or show one')
     .addOption(new Option('--status <status>', 'only those with this status').choices(statusSchema.options))
     .option('--tool <name>', "only this tool's")
     .option('--agent <name>', "only this agent's")
     .option('--run-id <id>', 'only those of one run')
-    .option('--since <date>', 'only those made since then')
-    .option('--until <date>', 'only those made before then')
+    .option('--since <time>', 'only those made since then: a date, or a duration such as 7d', time)
+    .option('--until <time>', 'only those made before then', time)
     .option('--decided-by <person>', 'only those that this person decided')
     .addOption(new Option('--awaiting [me]', 'only those that wait for you, most urgent first').preset('me'))
     .option('--limit <count>', 'how many', '50')

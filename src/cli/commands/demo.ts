@@ -9,6 +9,5 @@ export function demoCommand(program: Command): void {
     .action(async ({ auto, dir }: { auto?: boolean; dir?: string }) => {
       const { runDemo } = await import('../../demo/demo.ts');
       await runDemo({ auto: auto || !process.stdin.isTTY || !process.stdout.isTTY, within: dir });
-      process.exit(0);
     });
 }

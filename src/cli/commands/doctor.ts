@@ -15,8 +15,7 @@ export function doctorCommand(program: Command): void {
       const ok = checks.every(({ status }) => status !== 'failed');
       if (json) printJson({ ok, checks });
       else checks.forEach(show);
-      // A check that got no answer may still hold its connection open.
-      process.stdout.write('', () => process.exit(ok ? 0 : 1));
+      if (!ok) process.exitCode = 1;
     });
 }
 

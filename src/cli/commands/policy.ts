@@ -1,5 +1,5 @@
-import type { Command } from 'commander';
-import { command, jsonOption, jsonValue } from '../options.ts';
+import { type Command, Option } from 'commander';
+import { command, instant, jsonOption, jsonValue } from '../options.ts';
 import { printJson } from '../output.ts';
 
 export function policyCommand(program: Command): void {
@@ -33,7 +33,11 @@ export function policyCommand(program: Command): void {
   );
 
   reading('replay [file]', 'list the past calls that a policy would have decided differently')
-    .option('--since <when>', 'a date, or a duration back from now', '30d')
+    .addOption(
+      new Option('--since <time>', 'a date, or a duration back from now')
+        .argParser(instant)
+        .default(instant('30d'), '30d'),
+    )
     .action(async (file, options) =>
       (await import('../policy/replay.ts')).replayCalls({ ...options, policy: file ?? options.policy }),
     );

@@ -33,12 +33,10 @@ export function serveCommand(program: Command): void {
         log.warn(
           `HOLDPOINT_SMTP_URL is not set, so nobody is emailed: messages are written to ${settings.mail.outbox}`,
         );
-      print(`Holdpoint is ready at ${settings.publicUrl}`);
+      print(`Holdpoint is listening at ${settings.publicUrl}`);
 
       await untilInterrupted();
       log.info('stopping, once the work in progress is done');
       await server.stop();
-      // A tool's own sockets and timers must not keep the process alive.
-      process.exit(0);
     });
 }

@@ -1,17 +1,11 @@
-import { durationSchema, milliseconds } from '../../contract/duration.ts';
 import { type FirstAnswer, replay } from '../../gate/replay.ts';
 import { print, printJson, printTable } from '../output.ts';
 import { asOperator } from '../reach.ts';
 import { namedPolicy, type PolicyOptions } from './load.ts';
 
-export async function replayCalls(options: PolicyOptions & { since: string }): Promise<void> {
-  const since = durationSchema.safeParse(options.since).success
-    ? Date.now() - milliseconds(options.since)
-    : Date.parse(options.since);
-  if (Number.isNaN(since))
-    throw new Error('--since: expected a date such as 2026-03-01, or a duration such as 30d.');
+export async function replayCalls(options: PolicyOptions & { since: number }): Promise<void> {
   const report = await asOperator(options.dir, async (gate) =>
-    replay(gate, await namedPolicy(options, gate.tools), since),
+    replay(gate, await namedPolicy(options, gate.tools), options.since),
   );
   if (options.json) return printJson(report);
 

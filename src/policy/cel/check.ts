@@ -55,7 +55,7 @@ export class Checker {
       const numbers = /no such overload: (int \S+ double|double \S+ int)/.test(message)
         ? ' Convert one side with double() or int().'
         : '';
-      throw new Error(summary ? `${summary}.${hint}${numbers}` : message);
+      throw new Error(summary ? `${summary}.${hint}${numbers}${operatorHint(text)}` : message);
     }
   }
 
@@ -102,6 +102,14 @@ export class Checker {
 /** Whether an expression asks `has()`, and so may read a field that only some of its tools have. */
 export function asksPresence(text: string): boolean {
   return /\bhas\s*\(/.test(text);
+}
+
+/** The operators of other languages, outside any string. */
+function operatorHint(text: string): string {
+  const [slip = ''] =
+    /\b(and|or|not)\b|(?<![=!<>])=(?!=)|===/.exec(text.replace(/(["'])(\\.|(?!\1).)*\1|\.\w+/g, '')) ?? [];
+  const meant = { and: '&&', or: '||', not: '!', '=': '==', '===': '==' }[slip];
+  return meant ? ` Write ${meant} for "${slip}".` : '';
 }
 
 function checkLiterals(node: Node): void {

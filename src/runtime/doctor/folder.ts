@@ -27,6 +27,14 @@ export async function examineTools(settings: Settings): Promise<Record<string, F
             'Mend that tool. A command tool needs Linux, bubblewrap and user namespaces.',
           ),
       );
+      const unheard = loaded.rules.find(({ stages }) =>
+        stages.some(({ notify }) => notify?.some((route) => route !== 'email')),
+      );
+      if (unheard && !settings.slack)
+        return warning(
+          `The rule "${unheard.name}" notifies by Slack, which is not set up.`,
+          'Set SLACK_BOT_TOKEN, or notify by email.',
+        );
       return ok(`It fits the ${tools.size} tools.`);
     }),
   );

@@ -2,9 +2,12 @@ import { existsSync } from 'node:fs';
 import { MINUTE, SECOND } from '../../contract/duration.ts';
 import { backlog } from '../../gate/backlog.ts';
 import { currentCheckpoint, type Trail } from '../../gate/seal.ts';
+import { hashOf } from '../../policy/compile.ts';
+import { readPolicySource } from '../../policy/source.ts';
 import { oldestUnchainedAt } from '../../store/chain.ts';
 import { readMeta } from '../../store/meta.ts';
 import { allPauses } from '../../store/pauses.ts';
+import { activePolicyHash } from '../../store/policies.ts';
 import type { Store } from '../../store/store.ts';
 import { commitsAreDurable } from '../../store/upkeep.ts';
 import { embeddedStoreFile, withStore, withTrail } from '../offline.ts';
@@ -40,6 +43,7 @@ export async function examineStore(settings: Settings): Promise<Record<string, F
             chain(trail),
           ),
           calls: await calls(trail.store),
+          reload: await attempt('Mend the policy file.', () => reload(settings, trail.store)),
         };
         return ok('It opens the store.');
       }),
@@ -62,6 +66,15 @@ async function health(store: Store): Promise<Finding> {
       'Run NTP on both.',
     );
   return ok(`${store.dialect === 'sqlite' ? 'SQLite' : 'PostgreSQL'} answers, and its schema is current.`);
+}
+
+async function reload({ policyFile }: Settings, { db }: Store): Promise<Finding> {
+  return hashOf(await readPolicySource(policyFile)) === (await activePolicyHash(db))
+    ? ok('The policy in force is the one in this folder.')
+    : failed(
+        'Another policy is in force than the one in this folder.',
+        'Restart the server if tools.ts or .env has changed. Otherwise its log says why it kept the old one.',
+      );
 }
 
 async function chain(trail: Trail): Promise<Finding> {

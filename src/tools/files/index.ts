@@ -77,7 +77,8 @@ export function fileTools(options: FileToolsOptions): Tool[] {
     defineTool({
       ...reading,
       name: `${prefix}read_file`,
-      description: 'Read a text file, up to its first 1 MiB.',
+      description:
+        'Read one text file. Use it when you know the path. Returns up to the first 1 MiB. Not for folders or binary files.',
       input: z.object({ path, encoding }),
       summary: (_args, facts) => `Read ${facts.path}`,
       run: (args, { facts }) =>
@@ -93,7 +94,8 @@ export function fileTools(options: FileToolsOptions): Tool[] {
     defineTool({
       ...confined,
       name: `${prefix}write_file`,
-      description: 'Create a text file, or replace all of one. Missing folders are created.',
+      description:
+        'Create a text file and any missing folders, or replace all of one. Read a file before you replace it. Returns its path and size. Not for appending.',
       effect: 'write',
       input: z.object({ path, content: z.string().describe('The whole file. It is saved as UTF-8.') }),
       facts: {
@@ -115,7 +117,7 @@ export function fileTools(options: FileToolsOptions): Tool[] {
     defineTool({
       ...reading,
       name: `${prefix}list_files`,
-      description: 'List what a folder holds.',
+      description: 'List what a folder holds. Use it to find a path. Returns its entries, not their content.',
       input: z.object({ path: path.default('.'), recursive: z.boolean().default(false) }),
       summary: (_args, facts) => `List ${facts.path}`,
       run: (args, { facts }) =>
@@ -126,7 +128,8 @@ export function fileTools(options: FileToolsOptions): Tool[] {
     defineTool({
       ...reading,
       name: `${prefix}search_files`,
-      description: 'Find the lines that contain a text, in one file or in all files under a folder.',
+      description:
+        'Search one file, or all files under a folder. Use it to find where a text occurs. Returns the matching lines. Not for patterns or file names.',
       input: z.object({
         path: path.default('.'),
         query: z.string().min(1).max(1000).describe('Plain text, not a pattern.'),

@@ -13,6 +13,8 @@ export class Address {
   constructor(template: string) {
     const [, origin, path = '', query = ''] =
       /^(https?:\/\/[^/?#\\]+)(\/[^?#]*)?(?:\?([^#]*))?$/i.exec(template) ?? [];
+    if (template.startsWith('undefined'))
+      throw new Error('url: it begins with "undefined". Is a variable not set?');
     if (origin && /[{}]/.test(origin)) throw new Error('url: an argument cannot be part of the host');
     if (!origin || !URL.canParse(origin))
       throw new Error('url: expected an http:// or https:// URL with no fragment');
@@ -21,6 +23,11 @@ export class Address {
     this.fields = fieldsIn(path + query);
     this.#path = path;
     this.#query = query;
+  }
+
+  /** The template without its origin. */
+  get endpoint(): string {
+    return `${this.#path}?${this.#query}`;
   }
 
   /** The arguments that would not stay inside their path segment. */

@@ -1,8 +1,9 @@
+import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { SECOND } from '../../contract/duration.ts';
 import type { JsonObject } from '../../contract/json.ts';
 import { LIMITS } from '../../contract/limits.ts';
-import { callback, defineTool, defining, type ToolFields } from '../define.ts';
+import { callback, defineTool, defining, type ToolFields, zodSchema } from '../define.ts';
 import { alternatives, descend } from '../schema.ts';
 import { incomplete, started, ToolError } from '../signals.ts';
 import type { RunContext, Tool } from '../tool.ts';
@@ -43,7 +44,7 @@ const optionsSchema = z.object({
     .positive()
     .max(16 * LIMITS.resultBytes)
     .default(LIMITS.resultBytes),
-  input: z.instanceof(z.ZodType, { error: 'expected a zod schema' }),
+  input: zodSchema,
 });
 
 /** A tool that calls one endpoint of the operator's own service. */
@@ -73,6 +74,7 @@ export function httpTool<Input extends z.ZodType, Facts extends z.ZodType = z.Zo
       body: payload,
       headers: {
         accept: 'application/json',
+        'accept-encoding': 'identity',
         'user-agent': 'holdpoint',
         ...(payload && {
           'content-type': 'application/json',
@@ -87,6 +89,8 @@ export function httpTool<Input extends z.ZodType, Facts extends z.ZodType = z.Zo
   }
 
   const tool = defineTool({
+    // Hashed, since a query can hold a credential.
+    version: createHash('sha256').update(`${method} ${address.endpoint}`).digest('base64url'),
     ...fields,
     input: fields.input.superRefine((args, issues) => {
       for (const field of address.strays(args as JsonObject)) {

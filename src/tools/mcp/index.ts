@@ -50,6 +50,7 @@ function toolFor(definition: Definition, upstream: Upstream, options: McpToolsOp
     timeout: options.timeout ?? '1m',
     ...fields,
     input: fields?.input ?? inputOf(definition),
+    confinement: 'another program, in its own process',
     version: versionOf(definition),
     run(args, { signal, conceal }) {
       credentials.forEach(conceal);

@@ -79,10 +79,11 @@ function carryOver(part, next) {
         it.form?.action === form?.action &&
         (!['checkbox', 'submit'].includes(type) || it.value === value),
     );
-  for (const field of part.querySelectorAll('textarea, input[type=text], input[type=checkbox]')) {
+  for (const field of part.querySelectorAll('textarea, select, input[type=text], input[type=checkbox]')) {
     const twin = twinOf(field);
     if (twin && field.checked) twin.checked = true;
-    if (!twin || (field.value === field.defaultValue && !field.dataset.typed)) continue;
+    const untouched = field.selectedOptions?.[0]?.defaultSelected ?? field.value === field.defaultValue;
+    if (!twin || (untouched && !field.dataset.typed)) continue;
     twin.value = field.value;
     twin.closest('details')?.setAttribute('open', '');
   }

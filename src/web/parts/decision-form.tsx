@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import type { Json } from '../../contract/json.ts';
 import { isPending } from '../../core/call.ts';
 import { valueText } from '../../core/card.ts';
 import { hasApproved } from '../../core/review.ts';
@@ -6,7 +7,7 @@ import { visibleLine } from '../../core/visible.ts';
 import type { Dossier } from '../../gate/dossier.ts';
 import type { Unfinished } from '../decision.ts';
 import { digest } from '../digest.ts';
-import { type Editor, editorsOf } from '../editors.ts';
+import { type Editor, editorsOf, written } from '../editors.ts';
 import { Changes } from './fields.tsx';
 import { Form, NoDefaultButton, NoteField } from './form.tsx';
 import { Icon } from './icon.tsx';
@@ -58,7 +59,11 @@ export function DecisionForm({ dossier, me, path, csrf, unfinished }: Props): VN
           </summary>
           <div class="stack">
             {editors.map((editor) => (
-              <EditorField editor={editor} typed={unfinished?.typed.get(editor.field)} />
+              <EditorField
+                editor={editor}
+                choices={dossier.choicesFor(editor.field)}
+                typed={unfinished?.typed.get(editor.field)}
+              />
             ))}
           </div>
         </details>
@@ -81,9 +86,11 @@ export function DecisionForm({ dossier, me, path, csrf, unfinished }: Props): VN
 
 function EditorField({
   editor: { field, freedom, format, text },
+  choices,
   typed,
 }: {
   editor: Editor;
+  choices?: Json[];
   typed?: string;
 }): VNode {
   const input = {
@@ -94,14 +101,21 @@ function EditorField({
     class: 'mono',
     spellcheck: false,
   };
-  const hint = freedom === 'decrease' ? `at most ${text}, in the same unit` : format === 'json' && 'as JSON';
+  const hint =
+    freedom === 'decrease' ? `at most ${text}, in the same unit` : format === 'json' && !choices && 'as JSON';
   return (
     <div class="field">
       <label for={input.id}>
         <code>{field}</code> {hint && <small>{hint}</small>}
       </label>
       <input type="hidden" name={`shown.${field}`} value={digest(text)} />
-      {format === 'number' ? (
+      {choices ? (
+        <select {...input}>
+          {[...new Set([text, ...choices.map((choice) => written(choice, format))])].map((option) => (
+            <option value={option}>{option}</option>
+          ))}
+        </select>
+      ) : format === 'number' ? (
         <input {...input} type="text" inputMode="decimal" autocomplete="off" />
       ) : (
         <textarea {...input} rows={Math.min(12, text.split('\n').length + Math.floor(text.length / 40))} />

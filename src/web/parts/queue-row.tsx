@@ -18,8 +18,15 @@ function reasonToOpen({ title, args, facts, revision }: Card): string | undefine
   return undefined;
 }
 
+/** The line breaks in a list or an object are only layout. */
+function compact(card: Card): Card {
+  const oneLine = (field: Field): Field =>
+    field.type === 'json' ? { ...field, text: field.text.replace(/\n */g, ' ') } : field;
+  return { ...card, args: card.args.map(oneLine), facts: card.facts.map(oneLine) };
+}
+
 export function QueueRow({ call, sharesSubject }: { call: Call; sharesSubject: boolean }): VNode {
-  const card = cardOf(call);
+  const card = compact(cardOf(call));
   const href = useSite().href(`/inbox/calls/${call.id}`);
   const shown = `${call.id}.${call.revision}`;
   const title = shorten(card.title, ROOM.title);

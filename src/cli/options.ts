@@ -33,6 +33,7 @@ export function jsonValue(text: string): Json {
 /** A date, or a duration back from now. */
 export function instant(text: string): number {
   if (durationSchema.safeParse(text).success) return Date.now() - milliseconds(text);
+  // A time without a zone would mean something else on each machine, and `Date` takes 30 February for March.
   const [, day] = /^(\d{4}-\d\d-\d\d)(T[\d:.]+(Z|[+-]\d\d:\d\d))?$/.exec(text) ?? [];
   if (day && new Date(day).toJSON()?.startsWith(day) && !Number.isNaN(Date.parse(text)))
     return Date.parse(text);

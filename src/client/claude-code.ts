@@ -58,11 +58,13 @@ export async function beforeToolUse(
     session_id: runId,
     tool_use_id: toolUseId,
     tool_name: tool,
-    tool_input: args,
+    tool_input: input,
     cwd,
     permission_mode: permissionMode,
   } = event;
   const context = { toolUseId, cwd, permissionMode };
+  // The same command in another folder is another action, so the folder is shown and approved with it.
+  const args = { ...input, holdpoint_cwd: cwd };
   const submitted = await holdpoint.submit(tool, args, {
     key: `${runId}:${toolUseId}`,
     runId,
@@ -73,7 +75,7 @@ export async function beforeToolUse(
   });
   try {
     const call = await awaitClaim(holdpoint, submitted, { signal });
-    return call.ended ? denial(call.message) : permission(call, args);
+    return call.ended ? denial(call.message) : permission(call, input);
   } catch (error) {
     if (!signal.aborted) throw error;
     return denial(
@@ -91,13 +93,19 @@ export async function afterToolUse(holdpoint: Holdpoint, event: HookEvent): Prom
     // A call that was joined keeps the id of the tool use that first asked for it.
     const call =
       calls.find(({ context }) => isObject(context) && context.toolUseId === event.tool_use_id) ??
-      calls.find(({ args }) => sameJson(args, event.tool_input));
+      calls.find((it) => sameJson(inputOf(it), event.tool_input));
     if (call) return void (await deliverReport(holdpoint, call.id, reportOf(event)));
   }
   throw new Error(`No running call matches this use of ${tool}.`);
 }
 
-function permission({ id, args, decisions }: Call, asked: JsonObject): HookAnswer {
+function inputOf({ args: { holdpoint_cwd: _, ...input } }: Call): JsonObject {
+  return input;
+}
+
+function permission(call: Call, asked: JsonObject): HookAnswer {
+  const { id, decisions } = call;
+  const args = inputOf(call);
   const edits = Object.entries(args).filter(([field, value]) => !sameJson(value, asked[field]));
   const notes = [
     ...edits.map(

@@ -29,7 +29,7 @@ export interface Ballot {
 /** Edited arguments that have been through the schema and the policy again. */
 export interface Edit extends Judgement {
   proposal: Proposal;
-  /** Watched facts have changed since its author was shown them, so the edit is no approval. */
+  /** Watched facts have changed since its author was shown them, so the edit is no vote. */
   factsMoved?: boolean;
 }
 
@@ -120,11 +120,11 @@ function applyEdit(call: Call, ballot: Ballot, edit: Edit, roster: Roster, now: 
     const why = `The edit was not made, and the call is unchanged. ${revised.call.state.note}`;
     return refuseBallot(call, ballot, new Refusal('edit_denied', why));
   }
-  if (edit.factsMoved) return revised;
   const renewed = { ...ballot, revision: revised.call.revision };
   return andThen(revised, (edited) => {
     if (!isPending(edited)) return record(edited, renewed, roster, now);
-    const counts = !objection(edited, renewed, roster) && !stranding(edited, renewed, roster);
+    const counts =
+      !edit.factsMoved && !objection(edited, renewed, roster) && !stranding(edited, renewed, roster);
     return counts ? count(edited, renewed, roster, now) : change(edited);
   });
 }

@@ -88,8 +88,9 @@ export function asksNow(notice: Notice, call: Call): boolean {
   );
 }
 
-/** A request for a decision that is no longer wanted would only confuse. */
+/** A request for a decision that is no longer wanted would only confuse, as would a doubt that is over. */
 export function isMoot(notice: Notice, call: Call): boolean {
+  if (notice.kind === 'outcome') return call.state.status === 'succeeded';
   return (notice.kind === 'ask' || notice.kind === 'reminder') && !asksNow(notice, call);
 }
 

@@ -1,7 +1,7 @@
 import type { Judgement } from './admit.ts';
 import { type Call, type Instant, isPending } from './call.ts';
 import { type Change, change, endDenied } from './change.ts';
-import { ask, awaited, isReachable, seatsLeft } from './review.ts';
+import { ask, awaited, isReachable } from './review.ts';
 import { revise } from './revise.ts';
 import type { Roster } from './roster.ts';
 import { deny } from './ruling.ts';
@@ -10,8 +10,7 @@ import { deny } from './ruling.ts';
 export function isStranded(call: Call, roster: Roster): boolean {
   if (!isPending(call)) return false;
   const { stage, asked } = call.state;
-  const aware = awaited(call, roster).filter((name) => asked.includes(name));
-  return aware.length < seatsLeft(call, stage) || !isReachable(call, roster);
+  return !isReachable(call, roster, (person, index) => index !== stage || asked.includes(person));
 }
 
 /** Finds people for a stranded call: those who have joined its stage, or else the new policy's. It never clears it. */

@@ -66,12 +66,16 @@ export function seatsLeft(call: Call, index: number): number {
 }
 
 /** Whether enough different people remain for every stage, without counting on an escalation. */
-export function isReachable(call: Call, roster: Roster): boolean {
+export function isReachable(
+  call: Call,
+  roster: Roster,
+  counts: (person: string, stage: number) => boolean = () => true,
+): boolean {
   const stages = call.review?.stages ?? [];
   return canFill(
     stages.map((_, index) => ({
       seats: seatsLeft(call, index),
-      candidates: candidates(call, index, roster),
+      candidates: candidates(call, index, roster).filter((person) => counts(person, index)),
     })),
   );
 }

@@ -14,7 +14,7 @@ import { factsOf } from './facts.ts';
 import type { Gate } from './gate.ts';
 import { isOutage } from './outage.ts';
 import { argumentsOf, secretsOf } from './proposal.ts';
-import { isSameTool } from './tool-changes.ts';
+import { isSameTool, toolChange } from './tool-changes.ts';
 
 const RENEW_EVERY_MS = LEASE_MS / 5;
 const KEEP_RECORDING_MS = 10 * MINUTE;
@@ -67,6 +67,7 @@ export async function runAttempt(gate: Gate, call: CallIn<Running>): Promise<Cal
 export async function observe(gate: Gate, call: CallIn<Running>): Promise<Call> {
   const { phase, terms } = call.state;
   const tool = gate.tools.get(call.tool);
+  const changed = await toolChange(gate, call);
   const args = argumentsOf(gate, call);
   const scope: Scope = {
     ...call,
@@ -84,7 +85,8 @@ export async function observe(gate: Gate, call: CallIn<Running>): Promise<Call> 
     const seen = invoked.value as Observation | undefined;
     if (seen?.state === 'succeeded')
       sighting = { kind: 'succeeded', ...(await cleanResult(tool, seen.result, scope.secrets)) };
-    if (seen?.state === 'failed')
+    // A tool that has changed may be looking in another place than where the action went.
+    if (seen?.state === 'failed' && !changed)
       sighting = { kind: 'failed', error: await cleanError(seen.error, scope.secrets) };
   } else {
     gate.log.warn(

@@ -1,14 +1,13 @@
-import { type Call, type CallIn, isApproved, isRunning, type Running } from '../core/call.ts';
+import { type CallIn, isApproved, isRunning, type Running } from '../core/call.ts';
 import type { Change } from '../core/change.ts';
 import { advance, nextStep, type Step } from '../core/clock.ts';
 import { readCall } from '../store/calls.ts';
 import { queuedDeliveryIds } from '../store/deliveries.ts';
 import { observe, runAttempt } from './attempt.ts';
-import { checkAgain, pauseOrHold } from './clear.ts';
+import { checkAgain } from './clear.ts';
 import { withCall } from './commit.ts';
 import type { Gate } from './gate.ts';
-import { judgeStored, storedQuestion } from './judge.ts';
-import { toolChange } from './tool-changes.ts';
+import { checkRetry } from './retry.ts';
 
 /** All that a workflow is ever told about its call. */
 export type Plan = Step & { deliveryIds: string[] };
@@ -36,20 +35,6 @@ export async function execute(gate: Gate, callId: string): Promise<void> {
   if (seen?.runBy !== 'holdpoint') return;
   const claimed = await (isApproved(seen) ? checkAgain(gate, seen) : checkRetry(gate, seen));
   if (wonAttempt(claimed)) await runAttempt(gate, claimed.call);
-}
-
-/** Facts are not loaded again, since an earlier attempt may have changed them. */
-async function checkRetry(gate: Gate, seen: Call): Promise<Change> {
-  const changed = await toolChange(gate, seen);
-  return gate.rulebook.under((policy) =>
-    withCall(gate, seen.id, { policy }, async (tx, call) => {
-      if (!isRunning(call)) return tx.apply(call, { type: 'advance' });
-      const { ruling, sums } = await judgeStored(gate, tx, call);
-      const withdrawn = policy.hash !== call.policyHash && ruling.kind === 'deny' ? ruling : undefined;
-      const obstacle = await pauseOrHold(tx, call, storedQuestion(gate, call), sums);
-      return tx.apply(call, { type: 'retry', denial: changed ?? withdrawn, held: obstacle !== undefined });
-    }),
-  );
 }
 
 export async function look(gate: Gate, callId: string): Promise<void> {

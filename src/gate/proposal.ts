@@ -4,6 +4,7 @@ import type { Call, Facts, Origin, Proposal } from '../core/call.ts';
 import { shorten } from '../core/visible.ts';
 import type { Arguments } from '../tools/arguments.ts';
 import { framesOf } from '../tools/frames.ts';
+import { DISTINCTIVE_LENGTH } from '../tools/scrub.ts';
 import { leaves, MASK } from '../tools/secrets.ts';
 import type { Tool } from '../tools/tool.ts';
 import { factsOf } from './facts.ts';
@@ -68,7 +69,11 @@ export function argumentsOf({ vault }: Gate, call: Call): Arguments {
 /** All that must be kept out of what a tool says about this call. */
 export function secretsOf(gate: Gate, call: Call): string[] {
   const inFacts = call.secretFacts ? concealed(factsOf(gate, call), call.facts) : [];
-  return [...argumentsOf(gate, call).secrets, ...inFacts, ...gate.credentials];
+  return [
+    ...argumentsOf(gate, call).secrets,
+    ...inFacts.filter(({ length }) => length >= DISTINCTIVE_LENGTH),
+    ...gate.credentials,
+  ];
 }
 
 /** Judged by what was masked at the time, since the tool may have changed or gone since. */

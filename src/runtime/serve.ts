@@ -7,7 +7,7 @@ import { activate } from '../gate/activate.ts';
 import { isAnyWorkerPolling, noteWorker, WORKER_PULSE_MS } from '../gate/backlog.ts';
 import type { Gate } from '../gate/gate.ts';
 import { nudgeWaiters } from '../gate/sweep.ts';
-import { announceTools } from '../gate/tool-changes.ts';
+import { ANNOUNCE_EVERY_MS, announceTools } from '../gate/tool-changes.ts';
 import { startSealer } from './audit-sealer.ts';
 import { loadPolicy, openDeploymentStore, openGate, openTools, prepareDataDir } from './deployment.ts';
 import { addDoors } from './doors.ts';
@@ -80,10 +80,11 @@ async function start(settings: Settings, log: Logger, role: Role, onStop: OnStop
   onStop(waker.close);
   const metrics = createMetrics(opened);
   const gate: Gate = { ...opened, wake: waker.wake, witness: metrics.witness };
-  await announceTools(gate);
   await activate(gate, policy);
   const reloader = reloadOnChange(gate, settings, policy);
   onStop(reloader.stop);
+  const announce = (): Promise<void> => announceTools(gate, performance.timeOrigin);
+  if (shared) onStop(repeat('announcing the tools', ANNOUNCE_EVERY_MS, log, announce));
   onStop(startSweeper(gate, waker));
   onStop(startSealer(gate));
 

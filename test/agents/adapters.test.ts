@@ -1,5 +1,6 @@
+import { RemoveMessage } from '@langchain/core/messages';
 import { Command, MemorySaver } from '@langchain/langgraph';
-import { createAgent } from 'langchain';
+import { createAgent, createMiddleware } from 'langchain';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { scriptedModel } from '../../examples/agents/scripted/langchain.ts';
 import * as ai from '../../src/client/adapters/ai.ts';
@@ -154,6 +155,25 @@ test.each(['ai', 'langchain'])(
     expect(shop.ledger(order)).toEqual([{ emailed: 'a' }, { emailed: 'b' }, { emailed: 'a' }]);
   },
 );
+
+test('a graph that trims its messages still gets a call for each write', async () => {
+  const texts = ['a', 'b', 'a', 'b', 'a'];
+  const script = texts.map((text) => [email('trimmed', text)]);
+  // The scripted model finds its place by the messages, so it is given those of an untrimmed run.
+  const seen = [];
+  const trim = createMiddleware({
+    name: 'trim',
+    beforeModel({ messages }) {
+      seen.push(...messages.filter(({ id }) => !seen.some((earlier) => earlier.id === id)));
+      return { messages: messages.slice(1, -2).map(({ id }) => new RemoveMessage({ id })) };
+    },
+    wrapModelCall: (request, next) => next({ ...request, messages: seen }),
+  });
+  const tools = await langchain.holdpointTools({ client: shop.agent, runId: 'trimmed' });
+  const agent = createAgent({ model: scriptedModel(script), tools, middleware: [trim] });
+  await agent.invoke({ messages: [{ role: 'user', content: 'Write.' }] }, { recursionLimit: 50 });
+  expect(shop.ledger('trimmed')).toEqual(texts.map((emailed) => ({ emailed })));
+});
 
 test('resuming a graph approves nothing, and its interrupts end one by one', async () => {
   const orders = ['graph-1', 'graph-2'];

@@ -123,6 +123,18 @@ test('it denies by itself when time runs out, and a second ask takes up the same
   expect(await callsOf(use)).toMatchObject([{ status: 'unknown' }]);
 });
 
+test('an approval for one folder is not taken up in another', async () => {
+  const here = toolUse('git clean -fdx');
+  await hook(here, { args: ['--max-wait', '5s'] });
+  expect((await decide(here)).args).toMatchObject({ holdpoint_cwd: '/project' });
+  const elsewhere = { ...toolUse('git clean -fdx'), cwd: '/production' };
+  const answer = hook(elsewhere);
+  await decide(elsewhere, { verdict: 'reject' });
+  expect((await answer).decision).toBe('deny');
+  const { decision, updatedInput } = await hook(toolUse('git clean -fdx'));
+  expect([decision, updatedInput]).toEqual(['allow', undefined]);
+});
+
 test('every failure of the server, the key or the request denies', async () => {
   const silent = await startReceiver(() => new Promise(() => {}));
   onTestFinished(silent.close);

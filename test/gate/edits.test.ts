@@ -22,6 +22,16 @@ onBothStores((open) => {
     expect(await status(id)).toBe('succeeded');
   });
 
+  test("an edit that the policy allows by itself is recorded as its author's, whatever the facts did", async () => {
+    const { facts, refund, approve } = await open(reviewed());
+    const { id } = await refund();
+    facts.team = 'another';
+    expect(await approve('lead1', id, { args: { amount: 5 } })).toMatchObject({
+      state: { status: 'approved' },
+      decisions: [{ person: 'lead1', stage: undefined }],
+    });
+  });
+
   test('an edit is an approval where facts change only because of it', async () => {
     const schema = z.object({ customer: z.string(), team: z.string(), refundable: z.int() });
     const { refund, approve, status } = await open(reviewed(), {

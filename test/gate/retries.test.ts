@@ -1,8 +1,11 @@
 import { expect, test } from 'vitest';
+import { isMoot } from '../../src/core/notices.ts';
 import { viewOf } from '../../src/core/view.ts';
 import { OPERATOR, pause } from '../../src/gate/pause.ts';
 import { execute } from '../../src/gate/progress.ts';
 import { started, ToolError } from '../../src/index.ts';
+import { deliveriesOf } from '../../src/store/deliveries.ts';
+import { eventually } from '../support/eventually.ts';
 import { policyWith } from '../support/shop.ts';
 import { onBothStores } from '../support/stores.ts';
 
@@ -39,6 +42,49 @@ onBothStores((open) => {
     await execute(gate, id);
     await reload(policy);
     expect((await drive(id, 1000)).state.status).toBe(expected);
+  });
+
+  test.each([
+    ['frozen', 'support', 'succeeded'],
+    ['support', 'frozen', 'running'],
+  ])('a retry that was asked for while %s, and is due while %s, is %s', async (asked, due, expected) => {
+    const policy = policyWith(
+      ['then: review, stages: [{ from: support }]'],
+      'holds: [{ name: freeze, tool: issue_refund, when: facts.customer == "frozen" }]',
+    );
+    const { gate, facts, refund, approve, drive } = await open(policy, { run: failingOnce(BUSY) });
+    facts.customer = asked;
+    const { id } = await refund();
+    facts.customer = 'support';
+    await approve('lead1', id);
+    await execute(gate, id);
+    facts.customer = due;
+    expect((await drive(id, 1000)).state.status).toBe(expected);
+  });
+
+  test('a reload does not end the retries of a call whose hour has passed since it started', async () => {
+    const { gate, refund, reload, drive } = await open(ALLOWED, { run: failingOnce(BUSY) });
+    const { id } = await refund();
+    await execute(gate, id);
+    await reload(policyWith([`when: 'now <= timestamp("${new Date().toISOString()}")', then: allow`]));
+    expect((await drive(id, 1000)).state.status).toBe('succeeded');
+  });
+
+  test('mail about an unknown outcome is not sent once the call has turned out to succeed', async () => {
+    let finish = () => {};
+    const { gate, refund, drive, read } = await open(ALLOWED, {
+      timeout: '50ms',
+      run: () =>
+        new Promise<void>((resolve) => {
+          finish = resolve;
+        }),
+    });
+    const lost = await drive((await refund()).id);
+    const [{ notice }] = await deliveriesOf(gate.store.db, lost.id);
+    expect([notice.kind, isMoot(notice, lost)]).toEqual(['outcome', false]);
+    finish();
+    await eventually(async () => (await read(lost.id)).state.status === 'succeeded');
+    expect(isMoot(notice, await read(lost.id))).toBe(true);
   });
 
   test("an unknown call does not quote an earlier attempt's certain error", async () => {

@@ -1,7 +1,9 @@
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { execute } from '../../src/gate/progress.ts';
 import { submit } from '../../src/gate/submit.ts';
-import { defineTool, z } from '../../src/index.ts';
+import { announceTools } from '../../src/gate/tool-changes.ts';
+import { defineTool, started, z } from '../../src/index.ts';
 import { openTestGate, type TestGate } from '../support/gate.ts';
 
 const POLICY = `
@@ -9,7 +11,7 @@ agents: { bot: { tools: ['pay_*'] } }
 totals: { day: { tool: 'pay_*', sum: args.amount, window: 24h } }
 rules: [{ tool: 'pay_*', when: totals.day <= 200, then: allow }]`;
 
-const tool = (name: string, version?: string) =>
+const tool = (name: string, version?: string, more = {}) =>
   defineTool({
     name,
     version,
@@ -17,6 +19,7 @@ const tool = (name: string, version?: string) =>
     effect: 'write',
     input: z.object({ amount: z.int() }),
     run() {},
+    ...more,
   });
 
 /** Two processes on one store and one policy, of which the later has other tools. */
@@ -27,6 +30,8 @@ async function deploying() {
     policy: POLICY,
     databaseUrl: join(old.dir, 'holdpoint.db'),
   });
+  await announceTools(next.gate, 2);
+  await announceTools(old.gate, 1);
   onTestFinished(() => next.close().then(old.close));
   return { old, next };
 }
@@ -57,4 +62,31 @@ test('an old server has the agent try a new tool again, and denies one that nobo
   const { old } = await deploying();
   await expect(ask(old, 'pay_added')).rejects.toMatchObject({ code: 'not_ready' });
   expect((await ask(old, 'pay_invented')).state.status).toBe('denied');
+});
+
+test('a deploy that was withdrawn stops counting', async () => {
+  const { old, next } = await deploying();
+  const { id } = await ask(next, 'pay_added');
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 61_000 });
+  onTestFinished(() => void vi.useRealTimers());
+  expect((await old.drive(id)).state.status).toBe('denied');
+});
+
+test("a changed tool's observe cannot say that an earlier action failed", async () => {
+  const followed = (version: string) =>
+    tool('pay_slowly', version, {
+      timeout: '500ms',
+      run: () => started('job'),
+      observe: () => ({ state: 'failed', error: 'No such payment.' }),
+    });
+  const old = await openTestGate({ tools: [followed('1')], policy: POLICY });
+  const next = await openTestGate({
+    tools: [followed('2')],
+    policy: POLICY,
+    databaseUrl: join(old.dir, 'holdpoint.db'),
+  });
+  onTestFinished(() => next.close().then(old.close));
+  const { id } = await ask(old, 'pay_slowly');
+  await execute(old.gate, id);
+  expect((await next.drive(id, 1000)).state.status).toBe('unknown');
 });

@@ -26,6 +26,14 @@ onBothStores((open) => {
     expect(JSON.stringify([call, await eventsOf(gate.store.db, call.id)])).not.toContain(ACCOUNT);
   });
 
+  test('a short one is not looked for in results, where it turns up by chance', async () => {
+    const { refund, drive } = await open(policyWith(['then: allow']), {
+      ...loading(() => 'DE'),
+      run: () => 'ORDER-1',
+    });
+    expect((await drive((await refund()).id)).state).toMatchObject({ result: 'ORDER-1' });
+  });
+
   test('people are asked again when a secret fact changes', async () => {
     let account = ACCOUNT;
     const { refund, approve, drive, status } = await open(

@@ -31,6 +31,14 @@ onBothStores((open) => {
     expect((await read(id)).state).toMatchObject({ status: 'denied', reason });
   });
 
+  test('someone who is needed for a later stage does not count as left for this one', async () => {
+    const staged = (...names: string[]) => onCall(...names).replace('{ from: oncall }', '$&, { from: boss }');
+    const { gate, refund, reload } = await open(staged('boss', 'leaver'));
+    const { id } = await refund();
+    await reload(staged('boss', 'joiner'));
+    expect((await deliveriesOf(gate.store.db, id)).at(-1)?.notice.to).toBe('joiner');
+  });
+
   test('whoever takes the place of the people who were asked is asked, once, and no sooner', async () => {
     const { gate, refund, reload } = await open(onCall('first'));
     const { id } = await refund();

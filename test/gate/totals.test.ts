@@ -20,10 +20,16 @@ const limited = (
 
 onBothStores((open) => {
   test('of 50 concurrent $150 refunds on different orders of one customer, a $200 limit runs exactly one', async () => {
-    const { refund, status, ran } = await open(limited(20_000));
+    // An agent's own writes take turns anyway, and so would requests that each had to open a connection.
+    const policy = limited(20_000).replace('agents:', '$&\n  another: { tools: [issue_refund] }');
+    const { gate, refund, status, ran } = await open(policy);
+    await Promise.all(Array.from({ length: 10 }, () => gate.store.moment(gate.store.db)));
     const calls = await Promise.all(
-      Array.from({ length: 50 }, (_, index) => refund({ orderId: `${index}`, amount: 15_000 })),
+      Array.from({ length: 50 }, (_, index) =>
+        refund({ orderId: `${index}`, amount: 15_000 }, { by: index % 2 ? 'bot' : 'another' }),
+      ),
     );
+    expect(calls.filter(({ state }) => state.status === 'approved')).toHaveLength(1);
     const statuses = await Promise.all(calls.map(({ id }) => status(id)));
     expect([ran.length, statuses.filter((it) => it === 'pending').length]).toEqual([1, 49]);
   });

@@ -7,7 +7,6 @@ import { activate } from '../../src/gate/activate.ts';
 import type { Gate } from '../../src/gate/gate.ts';
 import type { AgentPrincipal, PersonPrincipal } from '../../src/gate/principal.ts';
 import { execute, look, plan } from '../../src/gate/progress.ts';
-import { announceTools } from '../../src/gate/tool-changes.ts';
 import { compilePolicy } from '../../src/policy/compile.ts';
 import { openGate } from '../../src/runtime/deployment.ts';
 import type { Settings } from '../../src/runtime/settings.ts';
@@ -38,7 +37,6 @@ export async function openTestGate(setup: {
     ...setup.gate,
   };
   store.listen((callId) => gate.waiters.nudge(callId));
-  await announceTools(gate);
   await activate(gate, policy);
   const read = async (callId: string) => found(await readCall(store.db, callId), callId);
 

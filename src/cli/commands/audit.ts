@@ -122,7 +122,6 @@ async function onTrail<T>(dir: string, work: (trail: Trail, settings: Settings) 
   return withTrail(settings, (trail) => work(trail, settings));
 }
 
-/** A time without a zone would mean something else on each machine, and `Date` takes 30 February for March. */
 function publicKey(text: string): string {
   if (/^[0-9a-f]{64}$/i.test(text.trim())) return text.trim().toLowerCase();
   throw new InvalidArgumentError('Expected the 64 hexadecimal digits that "holdpoint audit key" prints.');

@@ -23,14 +23,17 @@ export async function holdpointTools(options: AdapterOptions = {}): Promise<Stru
         schema,
         verboseParsingErrors: true,
         async func(input, _callbacks, config): Promise<string> {
-          const { state, toolCall, configurable, signal } = (config ?? {}) as Runtime;
+          const { state, toolCall, configurable, metadata, signal } = (config ?? {}) as Runtime;
           const messages = state?.messages?.map(({ type, content }) => ({
             role: ROLES[type] ?? type,
             content,
           }));
           const outcome = await invoke({
             input,
-            turn: messages ? turnOf(messages) : [configurable?.checkpoint_ns, toolCall?.id],
+            // The step keeps turns apart where the messages are trimmed or summarised.
+            turn: messages
+              ? [turnOf(messages), metadata?.langgraph_step]
+              : [configurable?.checkpoint_ns, toolCall?.id],
             toolCallId: toolCall?.id,
             run: { runId: options.runId ?? configurable?.thread_id?.toString(), ...runIn(configurable) },
             signal,

@@ -200,3 +200,8 @@ export function isUnstarted(call: Call): boolean {
 export function hasEnded(call: Call): call is CallIn<Ended> {
   return !isUnstarted(call) && !isRunning(call);
 }
+
+/** Whether an ended call stays in a total for the total's window. */
+export function staysCounted({ status }: Ended, countsFailed: boolean): boolean {
+  return status === 'succeeded' || (status === 'failed' && countsFailed);
+}

@@ -3,9 +3,11 @@ import type { Difference, Facts } from './call.ts';
 
 /** The fields that differ between two objects, named under `prefix`. */
 export function differences(prefix: string, before: JsonObject = {}, after: JsonObject = {}): Difference[] {
-  return Object.keys({ ...before, ...after })
-    .filter((key) => !sameJson(before[key], after[key]))
-    .map((key) => ({ field: `${prefix}.${key}`, before: before[key], after: after[key] }));
+  return changedKeys(before, after).map((key) => ({
+    field: `${prefix}.${key}`,
+    before: before[key],
+    after: after[key],
+  }));
 }
 
 /** A secret fact that has changed reads as it did before, so it is said in words. */
@@ -22,8 +24,11 @@ export function haveFactsMoved(before: Facts, after: Facts, watch?: readonly str
 }
 
 function changedFacts(before: Facts, after: Facts): string[] {
-  const [was, is] = [comparable(before), comparable(after)];
-  return Object.keys({ ...was, ...is }).filter((name) => !sameJson(was[name], is[name]));
+  return changedKeys(comparable(before), comparable(after));
+}
+
+function changedKeys(before: JsonObject, after: JsonObject): string[] {
+  return Object.keys({ ...before, ...after }).filter((key) => !sameJson(before[key], after[key]));
 }
 
 function comparable({ facts, secretFacts }: Facts): JsonObject {

@@ -80,9 +80,6 @@ export async function findingFor(
   { facts, secretFacts, summary }: Pick<Call, keyof Facts | 'summary'>,
 ): Promise<Finding> {
   const { idempotent, attempts, timeoutMs } = tool;
-  const obstacle = async (): Promise<Obstacle | undefined> =>
-    (await pauseOrHold(tx, call, question, sums)) ??
-    ((await isSubjectTaken(tx.db, call)) ? SUBJECT_TAKEN : undefined);
   return {
     ruling,
     policyHash,
@@ -90,7 +87,7 @@ export async function findingFor(
     secretFacts,
     summary,
     watch: tool.facts?.watch,
-    obstacle: ruling.kind === 'deny' ? undefined : await obstacle(),
+    obstacle: ruling.kind === 'deny' ? undefined : await obstacleTo(tx, call, question, sums),
     // Holdpoint never runs a caller's tool, so it has no second attempt to make.
     terms: {
       idempotent,
@@ -99,6 +96,16 @@ export async function findingFor(
       observable: tool.observe !== undefined,
     },
   };
+}
+
+async function obstacleTo(
+  tx: Transaction,
+  call: Call,
+  question: Docket['question'],
+  sums: Sums,
+): Promise<Obstacle | undefined> {
+  const held = await pauseOrHold(tx, call, question, sums);
+  return held ?? ((await isSubjectTaken(tx.db, call)) ? SUBJECT_TAKEN : undefined);
 }
 
 /** What the operator has put in a call's way. */

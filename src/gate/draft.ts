@@ -7,9 +7,8 @@ import type { Origin, Proposal } from '../core/call.ts';
 import { deny } from '../core/ruling.ts';
 import type { Policy } from '../policy/policy.ts';
 import { newId } from '../store/ids.ts';
-import { type Arguments, parseArguments, quotesSecret, stillFit } from '../tools/arguments.ts';
+import { type Arguments, disclose, parseArguments, quotesSecret, stillFit } from '../tools/arguments.ts';
 import { scrub } from '../tools/scrub.ts';
-import { maskSecrets } from '../tools/secrets.ts';
 import type { Tool } from '../tools/tool.ts';
 import { factsFor, factsUnavailable, keptFacts, loaded, refusedByFacts } from './facts.ts';
 import type { Gate } from './gate.ts';
@@ -80,7 +79,7 @@ export async function draftOf(
 
 /** Unless they fit a schema and keep their secrets in its fields, there is no telling what is safe to keep. */
 function keptOfForbidden(tool: Tool | undefined, args: JsonObject): Arguments {
-  const { masked, secrets } = maskSecrets(args, tool?.inputSchema ?? {});
-  const safe = tool && stillFit(tool, args) && !quotesSecret(masked, secrets);
-  return safe ? { real: args, masked, secrets } : { real: {}, masked: {}, secrets };
+  const given = tool && disclose(tool, args);
+  if (given && stillFit(tool, args) && !quotesSecret(given.masked, given.secrets)) return given;
+  return { real: {}, masked: {}, secrets: given?.secrets ?? [] };
 }

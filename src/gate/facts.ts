@@ -51,11 +51,9 @@ export function keptFacts({ vault }: Gate, callId: string, answer: FactsAnswer):
     name,
     vault.fingerprint('fact', [callId, name, value]),
   ]);
-  const seal = (): Facts['secretFacts'] => ({
-    sealed: vault.seal(`facts of ${callId}`, JSON.stringify(secret)),
-    fingerprints: Object.fromEntries(fingerprints),
-  });
-  return { facts, secretFacts: fingerprints.length ? seal() : undefined };
+  if (fingerprints.length === 0) return { facts };
+  const sealed = vault.seal(`facts of ${callId}`, JSON.stringify(secret));
+  return { facts, secretFacts: { sealed, fingerprints: Object.fromEntries(fingerprints) } };
 }
 
 /** A stored call's facts, with their secrets. */

@@ -1,4 +1,4 @@
-import { type Call, hasEnded, type Instant } from '../core/call.ts';
+import { type Call, hasEnded, type Instant, staysCounted } from '../core/call.ts';
 import type { Term } from './totals.ts';
 
 /** What a policy's totals would have stood at, built up from past calls in their order. */
@@ -10,8 +10,9 @@ export class Tally {
     for (const { total, group, amount } of terms) {
       const { state } = call;
       const open = !hasEnded(call) || state.status === 'unknown';
-      const ran = state.status === 'succeeded' || (state.status === 'failed' && total.countsFailed);
-      const until = open ? Infinity : call.state.at + (ran ? total.windowMs : 0);
+      const until = open
+        ? Infinity
+        : call.state.at + (staysCounted(call.state, total.countsFailed) ? total.windowMs : 0);
       const key = JSON.stringify([call.tenant, total.name, group]);
       this.#buckets.set(key, [...this.#live(key, call.createdAt), { amount, until }]);
     }

@@ -14,7 +14,7 @@ export interface Metrics {
   mount(app: FastifyInstance, token: string | undefined, isPolicyStale: () => boolean): void;
 }
 
-/** Counters are this process's own. Gauges come from the store, so every process reports the same. */
+/** Counters are this process's own. The backlog's gauges come from the store, so every process reports the same. */
 export function createMetrics(gate: Pick<Gate, 'store' | 'tools' | 'vault' | 'waiters'>): Metrics {
   const registry = new Registry();
   const registers = [registry];

@@ -64,9 +64,9 @@ function locking(lockAll: string): (db: Db, keys: string) => Promise<unknown> {
   return prepared((db, keys: string) => ({
     compile: () =>
       sql`
-          select ${sql.raw(lockAll)}(4600, 0)::text
-          union all select pg_advisory_xact_lock(key)::text from unnest(${keys}::bigint[]) as key
-        `.compile(db),
+        select ${sql.raw(lockAll)}(4600, 0)::text
+        union all select pg_advisory_xact_lock(key)::text from unnest(${keys}::bigint[]) as key
+      `.compile(db),
   }));
 }
 

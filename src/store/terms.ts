@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import type { Call, CallIn, Ended, Instant } from '../core/call.ts';
-import { hasEnded } from '../core/call.ts';
+import { hasEnded, staysCounted } from '../core/call.ts';
 import { prepared } from './prepared.ts';
 import type { Db, Tables } from './tables.ts';
 
@@ -115,6 +115,5 @@ export async function* callsToCount(db: Db, tools: string[], since: Instant): As
 /** Open and unknown calls always count, and one that ran counts from when it ended. */
 function countsAt(call: Call, countsFailed: boolean): Instant {
   if (!hasEnded(call) || call.state.status === 'unknown') return ALWAYS;
-  const { status, at } = call.state;
-  return status === 'succeeded' || (status === 'failed' && countsFailed) ? at : NEVER;
+  return staysCounted(call.state, countsFailed) ? call.state.at : NEVER;
 }

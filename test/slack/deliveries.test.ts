@@ -172,10 +172,13 @@ test('an update that is rate-limited goes on where it stopped', async () => {
   const id = await office.ask();
   office.slack.fail('chat.update', { retryAfter: 1 }, { when: ({ channel }) => channel === 'DLEAD2' });
   await office.vote('lead1', id);
-  await eventually(async () => !(await office.flush(id)) && (await office.queued(id)).length === 0);
+  // A try before the limit has lifted could meet its end between two cards.
+  const { afterMs } = await office.attempt((await office.queued(id))[0]);
+  await sleep(afterMs + 20);
+  await office.flush(id);
+  expect(await office.queued(id)).toEqual([]);
   const updates = office.slack.requests.filter(({ method }) => method === 'chat.update');
-  // The limit can lift between two cards, so either may be the next.
-  expect(updates.map(({ args }) => args.channel).sort()).toEqual([CHANNEL, 'DLEAD1', 'DLEAD2', 'DLEAD2']);
+  expect(updates.map(({ args }) => args.channel)).toEqual(['DLEAD1', 'DLEAD2', 'DLEAD2', CHANNEL]);
 });
 
 test('a deleted card and a closed conversation do not keep the remaining card out of date', async () => {

@@ -183,6 +183,7 @@ describe('a definition', () => {
     ['https://{order}.example.com/', 'part of the host'],
     ['https://example.com{order}', 'part of the host'],
     ['https://app:word@example.com/', 'through `credentials`'],
+    ['ftp://example.com/orders', 'expected an http'],
     ['undefined/orders', 'Is a variable not set?'],
     ['https://example.com/{orderId}', '"orderId" is not a field'],
   ])('with the URL %s is refused', (url, why) => {

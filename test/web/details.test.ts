@@ -18,7 +18,7 @@ test.for(['plain', 'two\nlines', ' padded ', 'a\r\nb', 'hidden\u202E\u{E0041}', 
   async (note) => {
     const call = await site.read(await site.ask({ note }));
     const [{ text = '' } = {}] = editorsOf(call);
-    expect(text).toMatch(/^[\n -~]*$/);
+    expect(text).toMatch(note === '' ? /^$/ : /^[\n -~]+$/);
     expect(parseEdits(call, new Map([['note', text]]))).toEqual({ note });
   },
 );
